@@ -1,0 +1,1 @@
+"""Exact, incremental mining. Takes baskets and returns values, with no I/O."""

@@ -1,0 +1,194 @@
+"""Baskets in columns: the one form in which sales enter the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from itertools import chain
+from typing import Any, NamedTuple, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from stream_miner.engine.amounts import MAX_TOTAL, from_units, overflow
+from stream_miner.engine.arrays import Codes, Int64s, Records, gather_runs, record, starts_of
+from stream_miner.engine.compiled import kernel
+from stream_miner.errors import InputError
+
+MAX_LINES = 50_000
+NO_TIME = -(2**63)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+TEXT = np.dtypes.StringDType()
+Texts: TypeAlias = np.ndarray[Any, np.dtypes.StringDType]
+
+DETAILS = record(
+    time=np.int64,  # microseconds since 1970 UTC, or NO_TIME
+    order=np.int64,  # "the latest N" are those with the highest order, then the latest to arrive
+    is_return=np.bool_,
+    time_stated=np.bool_,  # false where the time was filled in on receipt
+)
+
+
+def to_datetime(time: int) -> datetime | None:
+    return None if time == NO_TIME else EPOCH + timedelta(microseconds=int(time))
+
+
+class Basket(NamedTuple):
+    """One basket, for reading."""
+
+    amounts: dict[str, Decimal]
+    id: str | None
+    group: str | None
+    time: datetime | None
+    is_return: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Baskets:
+    """A sequence of baskets. Basket i holds lines starts[i] to starts[i + 1], one for each item."""
+
+    names: Sequence[str]
+    labels: Mapping[str, str]
+    starts: Int64s
+    items: Codes  # positions in `names`
+    amounts: Int64s
+    details: Records
+    ids: Texts  # empty where there is none
+    groups: Texts
+    places: int
+    has_money: bool
+
+    @classmethod
+    def from_lines(
+        cls,
+        names: Sequence[str],
+        sizes: ArrayLike,
+        items: ArrayLike,
+        amounts: ArrayLike,
+        *,
+        places: int,
+        has_money: bool,
+        labels: Mapping[str, str] | None = None,
+        ids: ArrayLike = "",
+        groups: ArrayLike = "",
+        times: ArrayLike = NO_TIME,
+        returns: ArrayLike = False,
+    ) -> Baskets:
+        """Baskets of sizes[i] consecutive lines each. Lines of one item are added up."""
+        starts = starts_of(np.asarray(sizes, np.int64))
+        count = len(starts) - 1
+        if (longest := np.diff(starts).max(initial=0)) > MAX_LINES:
+            raise InputError(f"a basket has {longest:,} lines, and the limit is {MAX_LINES:,}")
+        codes, units = np.array(items, np.uint32), np.array(amounts, np.int64)
+        if not _merge_lines(starts, codes, units, np.full(len(names), -1, np.int64)):
+            raise overflow("the total of a basket", places)
+        details = np.zeros(count, DETAILS)
+        details["time"], details["is_return"] = times, returns
+        details["time_stated"] = details["time"] != NO_TIME
+        ids, groups = (np.broadcast_to(np.asarray(texts, TEXT), count) for texts in (ids, groups))
+        lines = slice(starts[-1])
+        return cls(
+            names, labels or {}, starts, codes[lines], units[lines], details, ids, groups, places, has_money
+        )
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Baskets]) -> Baskets:
+        """One or more parts, which must agree on `places`, end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        names = list(dict.fromkeys(chain.from_iterable(part.names for part in parts)))
+        code_of = dict(zip(names, range(len(names)), strict=True)).__getitem__
+        items = [np.fromiter(map(code_of, part.names), np.uint32)[part.items] for part in parts]
+        return cls(
+            names,
+            dict(chain.from_iterable(part.labels.items() for part in parts)),
+            starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
+            np.concatenate(items),
+            np.concatenate([part.amounts for part in parts]),
+            np.concatenate([part.details for part in parts], dtype=DETAILS),
+            np.concatenate([part.ids for part in parts]),
+            np.concatenate([part.groups for part in parts]),
+            parts[0].places,
+            any(part.has_money for part in parts),
+        )
+
+    def __len__(self) -> int:
+        return len(self.details)
+
+    def __repr__(self) -> str:
+        return f"<Baskets: {len(self):,} baskets, {len(self.items):,} lines>"
+
+    def __iter__(self) -> Iterator[Basket]:
+        return map(self._basket, range(len(self)))
+
+    @overload
+    def __getitem__(self, which: int) -> Basket: ...
+    @overload
+    def __getitem__(self, which: slice | Int64s) -> Baskets: ...
+    def __getitem__(self, which: int | slice | Int64s) -> Basket | Baskets:
+        if isinstance(which, int | np.integer):
+            return self._basket(range(len(self))[which])
+        lines: slice | Int64s
+        if isinstance(which, slice) and which.step in (None, 1):
+            first, last, _ = which.indices(len(self))
+            starts = self.starts[first : max(first, last) + 1]
+            lines, starts = slice(starts[0], starts[-1]), starts - starts[0]
+        else:
+            begins = self.starts[:-1][which]
+            starts, lines = gather_runs(begins, self.starts[1:][which] - begins)
+        return Baskets(
+            self.names,
+            self.labels,
+            starts,
+            self.items[lines],
+            self.amounts[lines],
+            np.ascontiguousarray(self.details[which]),
+            self.ids[which],
+            self.groups[which],
+            self.places,
+            self.has_money,
+        )
+
+    def trimmed(self) -> Baskets:
+        """The same baskets, without the names and labels that they do not use."""
+        used = np.zeros(len(self.names), np.bool_)
+        used[self.items] = True
+        codes = np.flatnonzero(used)
+        renumbered = np.empty(len(self.names), np.uint32)
+        renumbered[codes] = np.arange(len(codes))
+        names = [self.names[code] for code in codes.tolist()]
+        labels = {name: self.labels[name] for name in names if name in self.labels}
+        return replace(self, names=names, labels=labels, items=renumbered[self.items])
+
+    def _basket(self, index: int) -> Basket:
+        lines, details = slice(*self.starts[index : index + 2]), self.details[index]
+        pairs = zip(self.items[lines].tolist(), self.amounts[lines].tolist(), strict=True)
+        return Basket(
+            {self.names[item]: from_units(units, self.places) for item, units in pairs},
+            self.ids[index] or None,
+            self.groups[index] or None,
+            to_datetime(details["time"]),
+            bool(details["is_return"]),
+        )
+
+
+@kernel
+def _merge_lines(starts: Int64s, items: Codes, amounts: Int64s, line_of: Int64s) -> bool:
+    """Add up repeated items in place. False if a basket's total is too large."""
+    kept = begin = 0
+    for basket in range(len(starts) - 1):
+        end, magnitude = starts[basket + 1], 0
+        for line in range(begin, end):
+            item, amount = items[line], amounts[line]
+            if not -MAX_TOTAL <= amount <= MAX_TOTAL or magnitude + abs(amount) > MAX_TOTAL:
+                return False
+            magnitude += abs(amount)
+            if line_of[item] >= starts[basket]:
+                amounts[line_of[item]] += amount
+            else:
+                line_of[item], items[kept], amounts[kept] = kept, item, amount
+                kept += 1
+        begin, starts[basket + 1] = end, kept
+    return True

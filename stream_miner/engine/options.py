@@ -1,0 +1,164 @@
+"""A query's options: how each is written, and which defaults apply."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from fractions import Fraction
+from typing import Any, Literal
+
+from stream_miner.engine.amounts import to_decimal
+from stream_miner.engine.limits import DEFAULT_MAX_RESULTS
+from stream_miner.errors import InputError, OptionError
+
+Measure = Literal["utility", "support"]
+_LARGEST = 2**60
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A number, or a share of some total, as the user wrote it."""
+
+    text: str
+    value: Fraction
+    is_share: bool
+
+    def least(self, total: int, unit: int = 1) -> int:
+        """The smallest whole number of units that meets it."""
+        return -(-self.value.numerator * (total if self.is_share else unit) // self.value.denominator)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options in force. None means no threshold, or no limit."""
+
+    by: Measure
+    min_utility: Threshold | None = None
+    min_support: Threshold | None = None
+    top: int | None = None
+    min_length: int = 1
+    max_length: int | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    min_confidence: Threshold = Threshold("0.1", Fraction(1, 10), is_share=True)  # noqa: RUF009
+    max_consequent: int | None = 1
+    max_results: int = DEFAULT_MAX_RESULTS
+    max_work: int | None = None
+
+    @classmethod
+    def parse(cls, given: Mapping[str, object], default_by: Measure = "utility") -> Options:
+        values = {"by": default_by} | {name: _parse(name, value) for name, value in given.items()}
+        if values.get(f"min_{values['by']}") is None:
+            values = _exploring_defaults(values) | values
+        options = cls(**values)
+        if both := sorted(set(options.include) & set(options.exclude)):
+            raise OptionError(f"{both[0]!r} is in both include and exclude")
+        longest = options.max_length or _LARGEST
+        if options.min_length > longest:
+            raise OptionError(f"min_length {options.min_length} is above max_length {longest}")
+        if len(options.include) > longest:
+            raise OptionError(f"include names {len(options.include)} items, but max_length is {longest}")
+        return options
+
+    def shown(self) -> dict[str, Any]:
+        """The options that shape the result, as plain values that `parse` takes."""
+        values = ((field.name, getattr(self, field.name)) for field in fields(self))
+        shown = {name: _plain(value) for name, value in values if value and name not in _LIMITS}
+        return shown | ({} if self.max_consequent else {"max_consequent": "none"})
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Threshold):
+        return int(value.text) if value.text.isdecimal() else value.text
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _exploring_defaults(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Without these, the best itemsets of real sales are single items and subsets of one huge invoice."""
+    return {
+        "top": 50,
+        "min_length": min(2, values.get("max_length") or 2),
+        "max_length": max(3, values.get("min_length", 1), len(values.get("include", ()))),
+        "min_support": _support(10),
+    }
+
+
+def _parse(name: str, value: object) -> Any:
+    if name not in _PARSERS:
+        hints = difflib.get_close_matches(name, _PARSERS, n=1)
+        advice = f"did you mean {hints[0]}?" if hints else f"the options are {', '.join(_PARSERS)}"
+        raise OptionError(f"{name!r} is not a query option: {advice}")
+    if name in _OPTIONAL and (value is None or str(value).lower() == "none"):
+        return None
+    try:
+        return _PARSERS[name](value)
+    except (InputError, OptionError) as error:
+        raise OptionError(f"{name}: {error}") from None
+
+
+def _measure(value: object) -> object:
+    if value not in ("utility", "support"):
+        raise OptionError(f"must be utility or support, not {value!r}")
+    return value
+
+
+def _whole(value: object) -> int:
+    number = to_decimal(value)
+    if number < 1 or number != number.to_integral_value():
+        raise OptionError(f"must be a whole number of at least 1, not {value!r}")
+    return min(int(number), _LARGEST)
+
+
+def _threshold(value: object) -> Threshold:
+    text = str(value).strip()
+    if not text.endswith("%"):
+        return Threshold(text, Fraction(to_decimal(text)), is_share=False)
+    share = Fraction(to_decimal(text[:-1])) / 100
+    if not 0 <= share <= 1:
+        raise OptionError(f"a percentage must be from 0% to 100%, not {text}")
+    return Threshold(text, share, is_share=True)
+
+
+def _support(value: object) -> Threshold:
+    given = _threshold(value)
+    if given.is_share or given.text.isdecimal():
+        return given
+    if given.value == 1:
+        raise OptionError(f"{given.text} is ambiguous: write 1 for one basket, or 100% for all of them")
+    if given.value < 0 or (given.value > 1 and given.value.denominator > 1):
+        raise OptionError(f"must be a count of baskets, a percentage or a fraction below 1, not {given.text}")
+    return Threshold(given.text, given.value, is_share=given.value < 1)
+
+
+def _confidence(value: object) -> Threshold:
+    given = _threshold(value)
+    if not 0 <= given.value <= 1:
+        raise OptionError(f"must be from 0 to 1, or a percentage, not {given.text}")
+    return Threshold(given.text, given.value, is_share=True)
+
+
+def _items(value: object) -> tuple[str, ...]:
+    values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    names = {"" if item is None else str(item).strip() for item in values}
+    if "" in names:
+        raise OptionError("an item cannot be empty")
+    return tuple(sorted(names))
+
+
+_PARSERS: dict[str, Callable[[object], object]] = {
+    "by": _measure,
+    "min_utility": _threshold,
+    "min_support": _support,
+    "top": _whole,
+    "min_length": _whole,
+    "max_length": _whole,
+    "include": _items,
+    "exclude": _items,
+    "min_confidence": _confidence,
+    "max_consequent": _whole,
+    "max_results": _whole,
+    "max_work": _whole,
+}
+_OPTIONAL = {"min_utility", "min_support", "top", "max_length", "max_consequent", "max_work"}
+_LIMITS = {"max_results", "max_work"}

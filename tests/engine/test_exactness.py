@@ -1,0 +1,64 @@
+"""After every batch, every query equals brute force on the window."""
+
+import os
+import random
+from collections import Counter
+
+import naive
+import pytest
+from streams import drifting_sales, itemset_rows, random_options, rule_rows, to_baskets
+
+from stream_miner.engine import graph, query
+from stream_miner.engine.engine import Engine
+from stream_miner.engine.search import runner
+
+SEEDS = int(os.environ.get("SEEDS", "120"))
+
+
+def replay(seed, monkeypatch):
+    """Returns how often each step of the upkeep was taken."""
+    rng = random.Random(seed)
+    # Small streams must also reach the code that only large ones would.
+    monkeypatch.setattr(graph, "LINKED_RANKS", rng.choice([3, 1024]))
+    monkeypatch.setattr(query, "LARGE_BATCH", rng.choice([0.1, 1]))
+    monkeypatch.setattr(runner, "_THREADED_BASKETS", rng.choice([0, 5000]))
+    monkeypatch.setattr(runner, "_PAUSE_WORK", rng.choice([50, 10**6]))
+    sales, window = drifting_sales(rng, 300), rng.choice(["all", 7, 60, 120, "20s", "100s"])
+    baskets, engine = to_baskets(sales), Engine(window)
+    standing, done = [], 0
+    while done < len(sales):
+        if len(standing) < 2 or (len(standing) < 5 and rng.random() < 0.1):
+            options = random_options(rng)
+            standing.append((engine.query(**options), options))
+        size = rng.choice([0, 1, 1, 2, 3, 5, 8, 40])
+        engine.update(baskets[done : done + size])
+        done += size
+        inside = naive.window_of(sales[:done], window)
+        known = naive.totals(inside)
+        assert len(engine) == len(inside)
+        for standing_query, options in standing:
+            if rng.random() < 0.9:
+                assert itemset_rows(standing_query.itemsets()) == naive.itemsets(inside, options, known), (
+                    options
+                )
+            if rng.random() < 0.2:
+                assert rule_rows(standing_query.rules()) == naive.rules(inside, options, known), options
+    statistics = engine.statistics()
+    steps = Counter(statistics.fup_cases) + Counter(statistics.upkeep)
+    for standing_query, options in standing:
+        steps.update({(options["by"], event): times for event, times in standing_query.events.items()})
+    return steps
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_every_result_equals_brute_force(seed, monkeypatch):
+    replay(seed, monkeypatch)
+
+
+def test_the_streams_reach_every_fup_case_and_every_step_of_the_certificate(monkeypatch):
+    steps = sum((replay(seed, monkeypatch) for seed in range(60)), Counter())
+    upkeep = ["large_large", "large_small", "small_large", "small_small", "promoted", "removed", "rebuilt"]
+    certificate = ["afresh", "certified", "anchors_searched", "top_fell"]
+    expected = [(structure, step) for structure in ("tree", "graph") for step in upkeep]
+    expected += [(by, step) for by in ("utility", "support") for step in certificate]
+    assert [step for step in expected if not steps[step]] == []
