@@ -1,0 +1,66 @@
+"""Exact high-utility itemsets and rules, kept up to date as sales arrive."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from stream_miner.errors import (
+    BrokerError,
+    CheckpointError,
+    InputError,
+    LimitError,
+    OptionError,
+    StreamMinerError,
+)
+
+if TYPE_CHECKING:
+    from stream_miner.daemon.connection import Connection
+    from stream_miner.daemon.subscriber import subscribe
+    from stream_miner.engine.baskets import Baskets
+    from stream_miner.engine.dictionary import ItemDictionary
+    from stream_miner.engine.query import Query
+    from stream_miner.engine.results import Itemsets, Rules
+    from stream_miner.formats.files import read_baskets
+    from stream_miner.formats.output import write_table
+    from stream_miner.formats.snapshots import Snapshot
+    from stream_miner.miner import Miner
+
+__all__ = [
+    "Baskets",
+    "BrokerError",
+    "CheckpointError",
+    "Connection",
+    "InputError",
+    "ItemDictionary",
+    "Itemsets",
+    "LimitError",
+    "Miner",
+    "OptionError",
+    "Query",
+    "Rules",
+    "Snapshot",
+    "StreamMinerError",
+    "read_baskets",
+    "subscribe",
+    "write_table",
+]
+
+# Imported on first use, so that `--help` does not wait for numba.
+_HOMES = {
+    "Baskets": "engine.baskets",
+    "Connection": "daemon.connection",
+    "ItemDictionary": "engine.dictionary",
+    "Itemsets": "engine.results",
+    "Miner": "miner",
+    "Query": "engine.query",
+    "Rules": "engine.results",
+    "Snapshot": "formats.snapshots",
+    "read_baskets": "formats.files",
+    "subscribe": "daemon.subscriber",
+    "write_table": "formats.output",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Sales and results as files, messages and text."""

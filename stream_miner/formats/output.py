@@ -1,0 +1,111 @@
+"""Results as JSON Lines, CSV, Parquet or SPMF text."""
+
+import io
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from stream_miner.engine.results import Column, ItemLists, Itemsets, Table
+from stream_miner.errors import OptionError, StreamMinerError
+from stream_miner.formats import text
+
+Blocks = Iterator[bytes | memoryview]
+_Pieces = list[bytes | text.Words | text.Decimals]
+
+
+def check_output(path: Path) -> None:
+    """Refuse a path before any long work is done for it."""
+    if path.suffix.lower() not in _WRITERS:
+        raise OptionError(f"cannot write {path}: the name must end in {', '.join(_WRITERS)}")
+    if not path.parent.is_dir():
+        raise OptionError(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def write_table(table: Table[Any], path: str | Path) -> None:
+    """Write itemsets or rules in the format that the extension names. Readers never see half a file."""
+    check_output(path := Path(path))
+    target = path.resolve()
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.writelines(_WRITERS[path.suffix.lower()](table))
+        partial.replace(target)
+    except OSError as error:
+        raise StreamMinerError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def json_rows(table: Table[Any], after_each: bytes = b"\n") -> Blocks:
+    pieces: _Pieces = []
+    for name, column in table.columns().items():
+        pieces.append(b'%s"%s": ' % (b", " if pieces else b"{", name.encode()))
+        if isinstance(column, ItemLists):
+            pieces += [b"[", text.names(column, msgspec.json.encode, b", "), b"]"]
+        else:
+            pieces.append(_numbers(table, name, column))
+    return text.lines([*pieces, b"}" + after_each], len(table))
+
+
+def _numbers(table: Table[Any], name: str, column: Any) -> text.Words | text.Decimals:
+    if name == "support":  # few counts are distinct, and floats are slow to spell
+        occurs = np.bincount(table.counts) > 0
+        spelt = text.floats(occurs.nonzero()[0] / max(table.baskets, 1))
+        places = (occurs.cumsum() - 1).astype(np.uint32)
+        return spelt._replace(rows=np.arange(len(table) + 1), words=places[table.counts])
+    if column.dtype == np.float64:
+        return text.floats(column)
+    return text.Decimals(np.ascontiguousarray(column), table.places if name == "utility" else 0)
+
+
+def _csv(table: Table[Any]) -> Blocks:
+    """Items are a JSON list in one cell: any name survives, and none can start a formula."""
+    columns = table.columns()
+    pieces: _Pieces = []
+    for name, column in columns.items():
+        if isinstance(column, ItemLists):
+            quoted = text.names(column, lambda item: msgspec.json.encode(item).replace(b'"', b'""'), b", ")
+            pieces += [b'"[', quoted, b']",']
+        else:
+            pieces += [_numbers(table, name, column), b","]
+    yield ",".join(columns).encode() + b"\n"
+    yield from text.lines([*pieces[:-1], b"\n"], len(table))
+
+
+def _parquet(table: Table[Any]) -> Blocks:
+    table.to_polars().write_parquet(buffer := io.BytesIO())
+    yield buffer.getbuffer()
+
+
+def _spmf(table: Table[Any]) -> Blocks:
+    """SPMF's items are numbers, so other names are numbered in `@ITEM` lines."""
+    columns: dict[str, Column] = table.columns()
+    sides = [column for column in columns.values() if isinstance(column, ItemLists)]
+    names = sorted({side.names[place] for side in sides for place in side.used().tolist()})
+    numbers = dict(zip(names, names, strict=True))
+    if not all(re.fullmatch("0|[1-9][0-9]*", name) for name in names):
+        numbers = {name: str(number) for number, name in enumerate(names, start=1)}
+        header = (f"@ITEM={number}={' '.join(name.splitlines())}\n" for name, number in numbers.items())
+        yield f"@CONVERTED_FROM_TEXT\n{''.join(header)}".encode()
+    pieces: _Pieces = []
+    for side in sides:
+        pieces += [b" ==> ", text.names(side, lambda name: numbers[name].encode(), b" ")]
+    tags = {"count": "SUP", "confidence": "CONF", "lift": "LIFT", "utility": "UTIL"}
+    if isinstance(table, Itemsets):
+        tags = {"count": "SUP"} if table.options.get("by") == "support" else {"utility": "UTIL"}
+    for name, tag in tags.items():
+        pieces += [f" #{tag}: ".encode(), _numbers(table, name, columns[name])]
+    yield from text.lines([*pieces[1:], b"\n"], len(table))
+
+
+_WRITERS: dict[str, Callable[[Table[Any]], Blocks]] = {
+    ".jsonl": json_rows,
+    ".csv": _csv,
+    ".parquet": _parquet,
+    ".txt": _spmf,
+}

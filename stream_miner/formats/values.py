@@ -1,0 +1,47 @@
+"""Single values that files and messages share: names and times."""
+
+import re
+from datetime import UTC, datetime, timedelta, tzinfo
+from numbers import Integral
+
+from stream_miner.engine.amounts import to_units
+from stream_miner.engine.baskets import EPOCH
+from stream_miner.errors import InputError
+
+MAX_NAME_LENGTH = 1_000
+_MICROSECOND = timedelta(microseconds=1)
+# A day inside what datetime can hold, so that any time zone can show them.
+MIN_TIME = (datetime(1, 1, 2, tzinfo=UTC) - EPOCH) // _MICROSECOND
+MAX_TIME = (datetime(9999, 12, 31, tzinfo=UTC) - EPOCH) // _MICROSECOND
+NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+
+
+def to_name(value: object, what: str) -> str:
+    """An item, label, id or group without its outer spaces; empty if there is none."""
+    if isinstance(value, str):
+        name = value.strip()
+    elif value is None:
+        return ""
+    elif isinstance(value, Integral) and not isinstance(value, bool):
+        name = str(value)
+    else:
+        raise InputError(f"{what} must be a string, not {type(value).__name__}")
+    if len(name) > MAX_NAME_LENGTH:
+        raise InputError(f"{what} has {len(name):,} characters, and the limit is {MAX_NAME_LENGTH:,}")
+    return name
+
+
+def to_time(value: object, zone: tzinfo = UTC) -> int:
+    """Microseconds since 1970, from RFC 3339, Unix seconds or a datetime."""
+    if isinstance(value, datetime):
+        time = (value.replace(tzinfo=value.tzinfo or zone) - EPOCH) // _MICROSECOND
+    elif NUMBER.fullmatch(text := str(value).strip()):
+        time = to_units(text, 1, places=6) if abs(float(text)) < 1e12 else MAX_TIME + 1
+    else:
+        try:
+            return to_time(datetime.fromisoformat(text.upper()), zone)
+        except ValueError:
+            raise InputError(f"the time {value!r:.60} is neither RFC 3339 nor Unix seconds") from None
+    if not MIN_TIME <= time <= MAX_TIME:
+        raise InputError(f"the time {value!r:.60} is out of range: a number must be Unix seconds")
+    return time

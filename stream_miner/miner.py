@@ -1,0 +1,53 @@
+"""The engine as Python programs use it."""
+
+import logging
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from stream_miner.engine.baskets import Baskets
+from stream_miner.engine.engine import Engine
+from stream_miner.errors import InputError
+from stream_miner.formats.rows import BasketBuilder
+from stream_miner.formats.settings import Reading
+
+
+log = logging.getLogger(__name__)
+
+
+class Miner(Engine):
+    """Keeps exact results for standing queries while baskets arrive and expire.
+
+    >>> miner = Miner()
+    >>> pairs = miner.query(min_support=2, min_length=2)
+    >>> miner.update([["tea", "jam"], ["tea", "jam", "oil"], ["oil"]])
+    >>> [(row.items, row.count) for row in pairs.itemsets()]
+    [(('jam', 'tea'), 2)]
+    """
+
+    def update(self, baskets: Any, **columns: Any) -> None:
+        """Add baskets: from `read_baskets`, as in messages, as lists of items, or as a data frame.
+
+        `columns` names a frame's columns, as for `read_baskets`. If this raises, nothing has changed.
+        """
+        if hasattr(baskets, "columns"):
+            from stream_miner.formats.files import frame_baskets
+
+            baskets = frame_baskets(baskets, Reading(**columns, places=self.places))
+        elif columns:
+            raise InputError(f"{', '.join(columns)}: only a data frame has columns to name")
+        elif not isinstance(baskets, Baskets):
+            baskets = self._built(
+                baskets.get("baskets", [baskets]) if isinstance(baskets, Mapping) else baskets
+            )
+        super().update(baskets)
+
+    def _built(self, rows: Iterable[Any]) -> Baskets:
+        builder = BasketBuilder(self.places)
+        for position, row in enumerate(rows):
+            try:
+                builder.add(row)
+            except InputError as error:
+                raise InputError(f"basket {position}: {error}") from None
+        if builder.skipped_lines:
+            log.warning("Skipped %d line(s) with no item", builder.skipped_lines)
+        return builder.build()
