@@ -13,8 +13,8 @@ from stream_miner.errors import (
 )
 
 if TYPE_CHECKING:
-    from stream_miner.daemon.connection import Connection
-    from stream_miner.daemon.subscriber import subscribe
+    from stream_miner.broker.connection import Connection
+    from stream_miner.broker.subscriber import subscribe
     from stream_miner.engine.baskets import Baskets
     from stream_miner.engine.dictionary import ItemDictionary
     from stream_miner.engine.query import Query
@@ -47,7 +47,7 @@ __all__ = [
 # Imported on first use, so that `--help` does not wait for numba.
 _HOMES = {
     "Baskets": "engine.baskets",
-    "Connection": "daemon.connection",
+    "Connection": "broker.connection",
     "ItemDictionary": "engine.dictionary",
     "Itemsets": "engine.results",
     "Miner": "miner",
@@ -55,7 +55,7 @@ _HOMES = {
     "Rules": "engine.results",
     "Snapshot": "formats.snapshots",
     "read_baskets": "formats.files",
-    "subscribe": "daemon.subscriber",
+    "subscribe": "broker.subscriber",
     "write_table": "formats.output",
 }
 

@@ -10,7 +10,6 @@ from stream_miner.errors import InputError
 from stream_miner.formats.rows import BasketBuilder
 from stream_miner.formats.settings import Reading
 
-
 log = logging.getLogger(__name__)
 
 

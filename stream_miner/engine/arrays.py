@@ -1,6 +1,7 @@
 """Flat arrays: their types, their growth, and the few loops that every kernel shares."""
 
-from typing import Any, TypeAlias, TypeVar
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numba.extending import intrinsic
@@ -27,7 +28,7 @@ def grown(array: Array, size: int, fill: int | None = None) -> Array:
     """The array itself if it has `size` places, or else a copy with room to spare."""
     if size <= len(array):
         return array
-    larger = np.empty_like(array, shape=max(size, 2 * len(array)))
+    larger: Array = np.empty_like(array, shape=max(size, 2 * len(array)))
     larger[: len(array)] = array
     if fill is not None:
         larger[len(array) :] = fill
@@ -48,8 +49,11 @@ def gather_runs(begins: NDArray[Any], sizes: NDArray[Any]) -> tuple[Int64s, Int6
 
 
 @intrinsic
-def popcount(_context: Any, word: Any) -> Any:
+def _popcount(_context: Any, word: Any) -> Any:
     return word(word), lambda _target, builder, _signature, args: builder.ctpop(args[0])
+
+
+popcount = cast(Callable[[int], int], _popcount)
 
 
 @inline

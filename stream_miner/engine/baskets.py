@@ -21,7 +21,7 @@ MAX_LINES = 50_000
 NO_TIME = -(2**63)
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 TEXT = np.dtypes.StringDType()
-Texts: TypeAlias = np.ndarray[Any, np.dtypes.StringDType]
+Texts: TypeAlias = np.ndarray[Any, Any]
 
 DETAILS = record(
     time=np.int64,  # microseconds since 1970 UTC, or NO_TIME

@@ -20,6 +20,10 @@ _COST_PER_ITEM, _COST_PER_LINE = 500, 4
 
 
 class Bitmaps:
+    _mark: Mark
+    _filled: int  # every bitmap holds the baskets that arrived before this one
+    _scanned: int
+
     def __init__(self, window: Window) -> None:
         self._window = window
         self._clear()

@@ -19,6 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 log = logging.getLogger(__name__)
 _numba_config: Any = numba.config
+_njit: Any = numba.njit
 _FLAGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -39,14 +40,14 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     users_folder, _numba_config.CACHE_DIR = _numba_config.CACHE_DIR, CACHE_FOLDER
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, **_FLAGS)(function))
+        return cast(Function, _njit(cache=True, nogil=True, **_FLAGS)(function))
     finally:
         _numba_config.CACHE_DIR = users_folder
 
 
 def inline(function: Function) -> Function:
     """Compile a function into the kernels that call it. Python cannot call it."""
-    return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_FLAGS)(function))
+    return cast(Function, _njit(forceinline=True, no_cpython_wrapper=True, **_FLAGS)(function))
 
 
 class _FirstCompilation(event.Listener):

@@ -1,6 +1,6 @@
 """One window, with the tree and the graph that its standing queries share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from stream_miner.engine import fup
 from stream_miner.engine.amounts import DEFAULT_PLACES, check_places
+from stream_miner.engine.arrays import Records
 from stream_miner.engine.baskets import Baskets, to_datetime
 from stream_miner.engine.bitmaps import Bitmaps
 from stream_miner.engine.dictionary import ItemDictionary
@@ -62,6 +63,31 @@ class Engine:
         """Baskets in the window."""
         return len(self._window)
 
+    @property
+    def counted(self) -> int:
+        """Baskets in the window that are not returns: support's denominator."""
+        return int(self._window.totals.counted)
+
+    @property
+    def lines(self) -> int:
+        return int(self._window.totals.lines)
+
+    @property
+    def magnitude(self) -> int:
+        """The sum of the window's amounts, signs aside, in units of 10**-places."""
+        return int(self._window.totals.magnitude)
+
+    @property
+    def arrivals(self) -> int:
+        """Baskets ever given to `update`."""
+        return self._window.arrivals
+
+    @property
+    def expired(self) -> int:
+        """Baskets that were in the window and have left."""
+        totals = self._window.totals
+        return self.arrivals - len(self) - int(totals.late + totals.resent)
+
     def update(self, baskets: Baskets) -> None:
         """Let baskets arrive, and old ones expire. If this raises, nothing has changed."""
         self._window.add(baskets)
@@ -85,13 +111,17 @@ class Engine:
         utilities[seen], counts[seen] = total_itemsets(
             window, self._bitmaps, known.starts, codes[known.items], with_utility=True
         )
-        return Itemsets(
-            lists, utilities, counts, int(window.totals.counted), self.places, self.dictionary.labels, {}
-        )
+        return Itemsets(lists, utilities, counts, self.counted, self.places, self.dictionary.labels, {})
 
-    def baskets(self) -> Baskets:
-        """The baskets in the window, in their order of arrival."""
-        return self._window.baskets()
+    def baskets(self, size: int = 50_000) -> Iterator[Baskets]:
+        """The baskets in the window, in their order of arrival, up to `size` at a time."""
+        numbers = self._window.numbers()
+        for first in range(0, len(numbers), size):
+            yield self._window.take(numbers[first : first + size]).trimmed()
+
+    def details(self) -> Records:
+        """The time, order and flags of each basket in the window."""
+        return self._window.stored.details.take(self._window.numbers())
 
     def times(self) -> tuple[datetime | None, datetime | None]:
         """Of the earliest and the latest basket in the window."""
@@ -102,7 +132,7 @@ class Engine:
         totals, indexes = self._window.totals, {"tree": self._tree, "graph": self._graph}
         return Statistics(
             baskets=len(self),
-            lines=int(totals.lines),
+            lines=self.lines,
             items=int(np.count_nonzero(self._window.ledger.twu)),
             late=int(totals.late),
             resent=int(totals.resent),

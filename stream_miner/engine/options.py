@@ -41,14 +41,14 @@ class Options:
     max_length: int | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    min_confidence: Threshold = Threshold("0.1", Fraction(1, 10), is_share=True)  # noqa: RUF009
+    min_confidence: Threshold = Threshold("0.1", Fraction(1, 10), is_share=True)
     max_consequent: int | None = 1
     max_results: int = DEFAULT_MAX_RESULTS
     max_work: int | None = None
 
     @classmethod
     def parse(cls, given: Mapping[str, object], default_by: Measure = "utility") -> Options:
-        values = {"by": default_by} | {name: _parse(name, value) for name, value in given.items()}
+        values = {name: _parse(name, value) for name, value in {"by": default_by, **given}.items()}
         if values.get(f"min_{values['by']}") is None:
             values = _exploring_defaults(values) | values
         options = cls(**values)

@@ -21,13 +21,10 @@ def ranked(
     order = (-values).argsort()
     _settle_ties(order, values, starts, names, np.empty_like(order))
     order = order[:top]
-    columns = (
-        np.empty(len(order) + 1, np.int64),
-        np.empty(size, np.uint32),
-        *np.empty((2, len(order)), np.int64),
-    )
-    _gather(nodes, chosen, order, starts, names, *columns)
-    return columns[0], columns[1][: columns[0][-1]], columns[2], columns[3]
+    new_starts, new_names = np.empty(len(order) + 1, np.int64), np.empty(size, np.uint32)
+    utilities, counts = np.empty((2, len(order)), np.int64)
+    _gather(nodes, chosen, order, starts, names, new_starts, new_names, utilities, counts)
+    return new_starts, new_names[: new_starts[-1]], utilities, counts
 
 
 @kernel

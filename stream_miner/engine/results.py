@@ -184,5 +184,13 @@ class Rules(Table[Rule]):
         return sides | totals | {"support": self.supports, "confidence": self.confidences, "lift": self.lifts}
 
     def _take(self, rows: slice) -> Rules:
-        numbers = (column[rows] for column in (self.utilities, self.counts, self.confidences, self.lifts))
-        return Rules(self.antecedents[rows], self.consequents[rows], *numbers, self.baskets, self.places)  # type: ignore[call-arg]
+        return Rules(
+            self.antecedents[rows],
+            self.consequents[rows],
+            self.utilities[rows],
+            self.counts[rows],
+            self.confidences[rows],
+            self.lifts[rows],
+            self.baskets,
+            self.places,
+        )

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from fractions import Fraction
 
 from stream_miner.errors import OptionError
 
-_SECONDS = {"ms": Fraction(1, 1000), "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_DURATION = re.compile(rf"([0-9]{{1,9}}(?:\.[0-9]{{1,9}})?) ?({'|'.join(_SECONDS)})")
+_MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000, "w": 604_800_000}
+_DURATION = re.compile(rf"([0-9]{{1,9}}(?:\.[0-9]{{1,9}})?) ?({'|'.join(_MILLISECONDS)})")
 _FOREVER = 2**60  # longer than any two dates are apart, and safe to subtract from one
 
 
 def parse_duration(text: str) -> int:
     """Microseconds in `500ms`, `5s`, `30m`, `12h`, `28d` or `2w`."""
     match = _DURATION.fullmatch(text.strip())
-    if not match or not (microseconds := int(Fraction(match[1]) * _SECONDS[match[2]] * 10**6)):
+    if not match or not (microseconds := int(Fraction(match[1]) * _MILLISECONDS[match[2]] * 1000)):
         raise OptionError(f"{text!r} is not a duration: write one such as 500ms, 5s, 30m, 12h or 28d")
     return min(microseconds, _FOREVER)
 
@@ -26,7 +26,7 @@ def parse_duration(text: str) -> int:
 class Span:
     """The latest `baskets`, the latest `microseconds`, or everything if both are 0."""
 
-    text: str
+    text: str = field(compare=False)
     baskets: int = 0
     microseconds: int = 0
 

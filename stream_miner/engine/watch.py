@@ -24,6 +24,12 @@ _SLOTS_PER_NODE, _SLOTS_PER_SPREAD = 2, 4
 
 
 class WatchList:
+    _lists: Lists
+    _certificates: Records
+    _nodes_used: int
+    _unindexed: list[Int64s]  # anchors with no slots yet: a search that is never followed up needs none
+    _scratch: Scratch | None
+
     def __init__(self, window: Window, header: Header, options: Options) -> None:
         self._window, self.header, self.options = window, header, options
         self._goal = np.zeros(1, GOAL)
@@ -127,8 +133,8 @@ class WatchList:
         self._lists = Lists(np.zeros(0, LIST), np.zeros(0, NODE), np.zeros(0, SLOT))
         self._certificates = np.zeros(0, CERTIFICATE)
         self._nodes_used = self._slots_used = 0
-        self._unindexed: list[Int64s] = []  # a search that is never followed up needs no slots
-        self._scratch: Scratch | None = None
+        self._unindexed = []
+        self._scratch = None
 
     def _ranks(self, names: tuple[str, ...]) -> list[int]:
         """Of those items that are large."""

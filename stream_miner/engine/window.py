@@ -77,10 +77,6 @@ class Window:
     def numbers(self) -> Int64s:
         return self.stored.live[: self.mark.arrived].nonzero()[0]
 
-    def baskets(self) -> Baskets:
-        """The baskets in the window, in their order of arrival."""
-        return self._remaining().trimmed()
-
     def times(self) -> tuple[int, int]:
         """The earliest and the latest time in the window, or NO_TIME."""
         times = self.stored.details["time"][: self.mark.arrived]
@@ -171,7 +167,8 @@ class Window:
             self._held[codes] = True
             self.dictionary.hold((self._held != before).nonzero()[0])
 
-    def _remaining(self) -> Baskets:
+    def take(self, numbers: Int64s) -> Baskets:
+        """Copies of these baskets, which share the dictionary's names."""
         stored, arrived = self.stored, self.mark.arrived
         everything = Baskets(
             self.dictionary.names,
@@ -185,10 +182,10 @@ class Window:
             self.places,
             self.has_money,
         )
-        return everything[self.numbers()]
+        return everything[numbers]
 
     def _compact(self) -> None:
-        remaining, before = self._remaining(), self.totals
+        remaining, before = self.take(self.numbers()), self.totals
         self._begin_epoch(self.mark.epoch + 1)
         self._make_room(2 * len(remaining) + 1, 2 * len(remaining.items))
         self._append(remaining, remaining.items)

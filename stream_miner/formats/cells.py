@@ -1,4 +1,4 @@
-"""Columns of text cells to numbers. Each distinct value is converted once, by the same code as in messages."""
+"""Columns of text to numbers. Each distinct value is converted once, by the same code as in messages."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar

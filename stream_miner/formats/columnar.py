@@ -29,7 +29,7 @@ class _Columns(msgspec.Struct):
     returns: bytes | None = None
 
 
-def pack(baskets: Baskets, **extra: bytes) -> bytes:
+def pack(baskets: Baskets, **extra: object) -> bytes:
     baskets = baskets.trimmed()
     packed: bytes = msgpack.packb(
         {

@@ -20,7 +20,7 @@ _TABLES = (".csv", ".tsv")
 
 
 def read_baskets(*paths: str | Path, **options: Any) -> Baskets:
-    """The baskets of CSV, SPMF or FIMI files, plain or gzipped, end to end. Options are those of `Reading`."""
+    """The baskets of CSV, SPMF or FIMI files, plain or gzipped. Options are those of `Reading`."""
     reading = Reading(**options)
     check_places(reading.places)
     if not paths:

@@ -8,7 +8,7 @@ import msgpack
 import msgspec
 import numpy as np
 
-from stream_miner.engine.arrays import Int64s
+from stream_miner.engine.arrays import Int64s, Records
 from stream_miner.engine.baskets import Baskets
 from stream_miner.errors import InputError
 from stream_miner.formats import columnar
@@ -88,6 +88,12 @@ def decode(messages: Sequence[Message], places: int, prices: Prices | None = Non
     origins = np.array([sources, positions], np.int64).T
     baskets, origins = _stamped(Baskets.concatenate(parts), origins, messages, rejections)
     return Decoded(baskets, origins, rejections, skipped + builder.skipped_lines)
+
+
+def record_times(details: Records) -> Int64s:
+    """The timestamps, in microseconds, of the records that decoded baskets came in."""
+    times: Int64s = (details["order"] >> _PARTITION_BITS) * 1000
+    return times
 
 
 def _parse(value: bytes) -> dict[str, Any]:

@@ -143,7 +143,7 @@ def _cell_time(convert: Callable[[object], int], time_format: str | None, *parts
     except ValueError:
         pass
     raise InputError(
-        f"cannot read the time {text!r:.60}: describe it with --time-format, such as '%d/%m/%Y %H:%M' or 'unix'"
+        f"cannot read the time {text!r:.60}: give --time-format, such as '%d/%m/%Y %H:%M' or 'unix'"
     )
 
 

@@ -199,15 +199,14 @@ def _bound_subtrees(space: Space, kept: int, first_row: int, last_row: int, room
         space.tallies[rank].bound = space.tallies[rank].views = 0
     for index in range(first_row, last_row):
         row = space.views[index]
-        utility, gains, before = row.utility, (0, 0, 0), 0
-        for entry in range(row.start, row.stop):
+        utility, gains = row.utility, (0, 0, 0)
+        for before, entry in enumerate(range(row.start, row.stop)):
             if before:
                 tally = space.tallies[space.ranks[entry]]
                 tally.bound += max(utility + space.amounts[entry] + best_gain(gains, room), 0)
                 tally.views += 1
                 tally.extent += before
             gains = with_gain(gains, space.amounts[entry])
-            before += 1
 
 
 @inline

@@ -76,7 +76,7 @@ def _beats(target: Target, space: Space, node: int, other: int) -> bool:
 @inline
 def _spell(target: Target, nodes: Records, node: int, names: Codes) -> int:
     """Write the node's names in order, less the required ones, which cannot settle a tie."""
-    size = 0
+    size: int = 0
     while True:
         names[size] = target.name_of[nodes[node].rank]
         size += target.roles[nodes[node].rank] == FREE

@@ -1,0 +1,90 @@
+"""Options that several commands share. Each can also be set as STREAM_MINER_<NAME>."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from stream_miner import defaults
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def option(flag: str, metavar: str | None, meaning: str, **settings: Any) -> Callable[[Command], Command]:
+    variable = "STREAM_MINER_" + flag.removeprefix("--").replace("-", "_").upper()
+    return click.option(flag, metavar=metavar, help=meaning, envvar=variable, show_default=True, **settings)
+
+
+class Shared:
+    """A set of options: a decorator that adds them, and a way to take their values back out."""
+
+    def __init__(self, *rows: tuple[str, str, str] | tuple[str, str, str, dict[str, Any]]) -> None:
+        self._rows = rows
+        self.names = [row[0].removeprefix("--").replace("-", "_") for row in rows]
+
+    def __call__(self, command: Command) -> Command:
+        for row in reversed(self._rows):
+            command = option(*row[:3], **(row[3] if len(row) == 4 else {}))(command)
+        return command
+
+    def given(self, values: dict[str, Any]) -> dict[str, Any]:
+        return {name: values[name] for name in self.names if values[name] not in (None, ())}
+
+
+QUERY = Shared(
+    ("--by", "utility|support", "What to rank by. [default: utility; support for a file with no money]"),
+    ("--min-utility", "AMOUNT|PERCENT", "Such as 1500.50, or 0.03% of the window's sales."),
+    ("--min-support", "COUNT|SHARE", "Such as 10 baskets, 1% or 0.01."),
+    ("--top", "K|none", "Only the best K. [default with no threshold: 50]"),
+    ("--min-length", "N", "Fewest items in an itemset. [default with no threshold: 2]"),
+    ("--max-length", "N|none", "Most items in an itemset. [default with no threshold: 3]"),
+    ("--include", "ITEM", "Itemsets must hold it. Repeatable.", {"multiple": True}),
+    ("--exclude", "ITEM", "Itemsets must not hold it. Repeatable.", {"multiple": True}),
+    ("--min-confidence", "SHARE", "For rules. [default: 0.1]"),
+    ("--max-consequent", "N|none", "Most items that a rule concludes. [default: 1]"),
+    ("--max-results", "N", "Stop rather than find more itemsets or rules. [default: 5000000]"),
+    ("--max-work", "STEPS", "Stop rather than search longer. [default: 2000000000, more on huge windows]"),
+)
+MONEY = Shared(
+    ("--prices", "FILE", "A CSV of item and price, for lines with no money.", {"type": FILE}),
+    ("--places", "N", "Decimal places of amounts.", {"type": int, "default": 4}),
+)
+COLUMNS = Shared(
+    ("--basket", "COLUMN", "Which basket a line is in. Usual column names need no flag."),
+    ("--item", "COLUMN", "What was sold."),
+    ("--amount", "COLUMN", "The line's money."),
+    ("--quantity", "COLUMN", "How many; negative for a return."),
+    ("--price", "COLUMN", "The price of one."),
+    ("--time", "COLUMN", "When it was sold."),
+    ("--label", "COLUMN", "The item's name, for display."),
+    ("--timezone", "ZONE", "Of times with no offset. [default: UTC]"),
+    ("--time-format", "FORMAT", "For times that are not ISO 8601, such as '%d/%m/%Y %H:%M'."),
+)
+OUTPUTS = Shared(
+    ("--output", "PATH", "Write the itemsets: .jsonl, .csv, .parquet or SPMF's .txt.", {"type": Path}),
+    ("--rules", "PATH", "Write the rules, likewise.", {"type": Path}),
+)
+_PROTOCOLS = click.Choice(["PLAINTEXT", "SSL", "SASL_SSL", "SASL_PLAINTEXT"])
+_MECHANISMS = click.Choice(["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"])
+CONNECTION = Shared(
+    ("--brokers", "HOST:PORT,...", f"Where Kafka is. [default: {defaults.BROKERS}]"),
+    (
+        "--ca-file",
+        "FILE",
+        "The authority that signed the brokers' certificates. Turns TLS on.",
+        {"type": FILE},
+    ),
+    ("--cert-file", "FILE", "A client certificate. Turns TLS on.", {"type": FILE}),
+    ("--key-file", "FILE", "The client certificate's key.", {"type": FILE}),
+    ("--username", "NAME", "Sign in with SASL. Turns TLS on."),
+    ("--password-file", "FILE", "Holds the password; or set STREAM_MINER_PASSWORD.", {"type": FILE}),
+    (
+        "--sasl-mechanism",
+        "NAME",
+        "SCRAM-SHA-512 (the default), SCRAM-SHA-256 or PLAIN.",
+        {"type": _MECHANISMS},
+    ),
+    ("--security-protocol", "NAME", "PLAINTEXT, SSL, SASL_SSL or SASL_PLAINTEXT.", {"type": _PROTOCOLS}),
+)

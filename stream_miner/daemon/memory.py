@@ -1,0 +1,30 @@
+"""Stops the daemon with a reason before its window outgrows its memory."""
+
+import os
+from pathlib import Path
+
+from stream_miner.errors import LimitError
+
+# The measured peak, with both default queries, over the turnovers of a sliding window.
+BASE_BYTES = 450 * 10**6
+BYTES_PER_LINE = 110
+BYTES_PER_BASKET = 450
+BYTES_PER_ITEM = 900
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def available_bytes() -> int:
+    """The container's limit, or else the machine's memory."""
+    limits = [path.read_text().strip() for name in _CONTAINER_LIMITS if (path := Path(name)).exists()]
+    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return min([machine, *(int(limit) for limit in limits if limit.isdecimal())])
+
+
+def check_memory(limit: int, baskets: int, lines: int, items: int) -> None:
+    needed = BASE_BYTES + lines * BYTES_PER_LINE + baskets * BYTES_PER_BASKET + items * BYTES_PER_ITEM
+    if needed > limit:
+        raise LimitError(
+            f"a window of {baskets:,} baskets and {lines:,} lines needs about {needed // 10**6:,} MB, and "
+            f"the limit is {limit // 10**6:,} MB. Shorten window, or raise max_memory; nothing is lost."
+        )

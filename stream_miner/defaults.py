@@ -1,0 +1,7 @@
+"""Defaults that the command line shows. Importing them loads nothing heavy."""
+
+BROKERS = "localhost:9092"
+INPUT_TOPIC = "baskets"
+OUTPUT_TOPIC = "stream-miner.results"
+DEAD_LETTER_TOPIC = "stream-miner.dead-letters"
+WINDOW = "28d"  # of the daemon
