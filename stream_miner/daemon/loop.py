@@ -117,7 +117,7 @@ class Daemon:
         self._send_dead_letters(stream)
 
     def _commit(self, stream: Stream) -> bool:
-        """A crash after any step repeats at most dead letters and snapshots. Returns whether it is caught up."""
+        """A crash at any step repeats only dead letters and snapshots. Returns whether it is caught up."""
         state, metrics = self._state, self.metrics
         is_caught_up = self._drain(stream)
         with metrics.publish_seconds.time():

@@ -79,7 +79,7 @@ def _spell(target: Target, nodes: Records, node: int, names: Codes) -> int:
     size: int = 0
     while True:
         names[size] = target.name_of[nodes[node].rank]
-        size += target.roles[nodes[node].rank] == FREE
+        size += int(target.roles[nodes[node].rank] == FREE)
         if nodes[node].up == 0:
             sort_codes(names, None, size)
             return size
