@@ -16,7 +16,7 @@ def need(*tools):
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
-    need("java", "mvn")
+    need("java", "mvn", "openssl")
     broker = Broker(tmp_path_factory.mktemp("kafka"))
     broker.start()
     yield broker

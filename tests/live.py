@@ -25,7 +25,7 @@ from stream_miner.daemon.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 COMMAND = str(Path(sys.executable).with_name("stream-miner"))
-PATIENCE = 180  # seconds; enough to compile the kernels on a slow machine
+PATIENCE = 120  # seconds; enough to compile the kernels on a slow machine
 USERNAME, PASSWORD = "miner", "open-sesame-42"
 EVERY_ITEMSET = {"all": {"min_utility": -(10**9)}}
 
@@ -182,6 +182,14 @@ class Pipeline:
             command = [COMMAND, "run", *topics, *usual, "--publish-every", "200ms", *words]
             self._processes.append(subprocess.Popen(list(map(str, command)), stderr=log, env=env))
         return self._processes[-1]
+
+    def wait_until_ready(self):
+        """For the last daemon that was spawned."""
+        try:
+            eventually(lambda: fetch(self.port, "/readyz")[0] == 200 or self._processes[-1].poll())
+            assert self._processes[-1].poll() is None
+        except AssertionError:
+            raise AssertionError(f"it is not ready:\n{self.log()[-3000:]}") from None
 
     def log(self):
         return (self.folder / "run.log").read_text()

@@ -1,11 +1,14 @@
 """Records for the code that decodes and stores them, which needs no broker."""
 
 import json
+import os
 from typing import NamedTuple
 
+from hypothesis import settings
 from hypothesis import strategies as st
 
 NOW = 1_800_000_000
+FUZZ = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "300")), deadline=None, derandomize=True)
 
 
 class Record(NamedTuple):

@@ -18,6 +18,9 @@ from stream_miner.errors import BrokerError, BrokerUnavailableError, OptionError
 PASSWORD_VARIABLE = "STREAM_MINER_PASSWORD"
 REQUEST_SECONDS = 10
 _BOOTSTRAP_SECONDS = 4
+_LOGGERS_OF_REQUESTS = ("kafka.protocol.parser", "kafka.net.connection")  # they would log the sign-in whole
+# The client takes these for final, but a partition has no leader while its broker restarts.
+_NO_LEADER = (errors.UnknownBrokerIdError, errors.BrokerNotAvailableError)
 
 
 class _Secret(str):
@@ -25,6 +28,10 @@ class _Secret(str):
 
     def __repr__(self) -> str:
         return "'***'"
+
+
+def _is_above_debug(record: logging.LogRecord) -> bool:
+    return record.levelno > logging.DEBUG
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,8 @@ class Connection:
         if protocol.endswith("SSL"):
             self._security["ssl_context"] = self._tls_context()
         if protocol.startswith("SASL"):
+            for name in _LOGGERS_OF_REQUESTS:
+                logging.getLogger(name).addFilter(_is_above_debug)
             self._security.update(
                 sasl_mechanism=self.sasl_mechanism,
                 sasl_plain_username=self.username,
@@ -128,7 +137,7 @@ def kafka_errors(doing: str) -> Iterator[None]:
     try:
         yield
     except errors.KafkaError as error:
-        kind = BrokerUnavailableError if error.retriable else BrokerError
+        kind = BrokerUnavailableError if error.retriable or isinstance(error, _NO_LEADER) else BrokerError
         raise kind(f"cannot {doing}: {str(error)[:300]}") from error
 
 

@@ -1,13 +1,12 @@
 import json
-import os
 from datetime import UTC, datetime
 from decimal import Decimal
 
 import msgpack
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from records import NOW, Record, mutations
+from records import FUZZ, NOW, Record, mutations
 
 from stream_miner import Miner
 from stream_miner.formats import columnar
@@ -32,7 +31,6 @@ READ = (
     datetime(2026, 3, 1, 7, 26, tzinfo=UTC),
     False,
 )
-FUZZ = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "300")), deadline=None, derandomize=True)
 
 
 def decoded(*values, prices=None):
