@@ -7,7 +7,7 @@ from typing import Any
 from stream_miner.engine.baskets import Baskets
 from stream_miner.engine.engine import Engine
 from stream_miner.errors import InputError
-from stream_miner.formats.rows import BasketBuilder
+from stream_miner.formats.rows import build_baskets
 from stream_miner.formats.settings import Reading
 
 log = logging.getLogger(__name__)
@@ -41,12 +41,9 @@ class Miner(Engine):
         super().update(baskets)
 
     def _built(self, rows: Iterable[Any]) -> Baskets:
-        builder = BasketBuilder(self.places)
-        for position, row in enumerate(rows):
-            try:
-                builder.add(row)
-            except InputError as error:
-                raise InputError(f"basket {position}: {error}") from None
-        if builder.skipped_lines:
-            log.warning("Skipped %d line(s) with no item", builder.skipped_lines)
-        return builder.build()
+        baskets, faults, skipped_lines = build_baskets(list(rows), self.places)
+        if faults:
+            raise InputError(f"basket {min(faults)}: {faults[min(faults)]}")
+        if skipped_lines:
+            log.warning("Skipped %d line(s) with no item", skipped_lines)
+        return baskets

@@ -1,13 +1,11 @@
 """Flat arrays: their types, their growth, and the few loops that every kernel shares."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
-from stream_miner.engine.compiled import inline
+from stream_miner.engine.compiled import inline, kernel
 
 Int64s: TypeAlias = NDArray[np.int64]
 Int32s: TypeAlias = NDArray[np.int32]
@@ -29,10 +27,19 @@ def grown(array: Array, size: int, fill: int | None = None) -> Array:
     if size <= len(array):
         return array
     larger: Array = np.empty_like(array, shape=max(size, 2 * len(array)))
-    larger[: len(array)] = array
+    copy_into(larger, 0, array)
     if fill is not None:
-        larger[len(array) :] = fill
+        _plain(larger[len(array) :]).fill(fill)
     return larger
+
+
+def copy_into(array: Array, first: int, values: Array) -> None:
+    _plain(array[first : first + len(values)])[:] = _plain(values)
+
+
+def _plain(array: NDArray[Any]) -> NDArray[Any]:
+    """Records as bytes, since numpy would handle them a field at a time."""
+    return array.view(np.uint8) if array.dtype.names else array
 
 
 def starts_of(sizes: NDArray[Any]) -> Int64s:
@@ -42,18 +49,31 @@ def starts_of(sizes: NDArray[Any]) -> Int64s:
     return starts
 
 
-def gather_runs(begins: NDArray[Any], sizes: NDArray[Any]) -> tuple[Int64s, Int64s]:
-    """Lay runs end to end: their new starts, and the old position of every element."""
-    starts = starts_of(sizes)
-    return starts, np.repeat(begins - starts[:-1], sizes) + np.arange(starts[-1])
+def take_runs(values: Array, begins: Int64s, starts: Int64s) -> Array:
+    """The runs of values that begin at `begins`, laid end to end so that they begin at `starts`."""
+    taken: Array = np.empty_like(values, shape=starts[-1])
+    _copy_runs(values, np.ascontiguousarray(begins), starts, taken)
+    return taken
 
 
-@intrinsic
-def _popcount(_context: Any, word: Any) -> Any:
-    return word(word), lambda _target, builder, _signature, args: builder.ctpop(args[0])
+@kernel
+def _copy_runs(values: Array, begins: Int64s, starts: Int64s, taken: Array) -> None:
+    for run, begin in enumerate(begins):
+        for place in range(starts[run + 1] - starts[run]):
+            taken[np.uint64(starts[run] + place)] = values[np.uint64(begin + place)]
 
 
-popcount = cast(Callable[[int], int], _popcount)
+def occurring(codes: Codes, below: int) -> Int64s:
+    """The distinct codes, in order."""
+    occurs = np.zeros(below, np.bool_)
+    _mark(codes, occurs)
+    return occurs.nonzero()[0]
+
+
+@kernel
+def _mark(codes: Codes, occurs: Flags) -> None:
+    for code in codes:
+        occurs[code] = True
 
 
 @inline

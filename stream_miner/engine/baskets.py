@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_miner.engine.amounts import MAX_TOTAL, from_units, overflow
-from stream_miner.engine.arrays import Codes, Int64s, Records, gather_runs, record, starts_of
+from stream_miner.engine.arrays import Codes, Int64s, Records, occurring, record, starts_of, take_runs
 from stream_miner.engine.compiled import kernel
 from stream_miner.errors import InputError
 
@@ -100,7 +100,7 @@ class Baskets:
             return parts[0]
         names = list(dict.fromkeys(chain.from_iterable(part.names for part in parts)))
         code_of = dict(zip(names, range(len(names)), strict=True)).__getitem__
-        items = [np.fromiter(map(code_of, part.names), np.uint32)[part.items] for part in parts]
+        items = [np.fromiter(map(code_of, part.names), np.uint32).take(part.items) for part in parts]
         return cls(
             names,
             dict(chain.from_iterable(part.labels.items() for part in parts)),
@@ -130,21 +130,23 @@ class Baskets:
     def __getitem__(self, which: int | slice | Int64s) -> Basket | Baskets:
         if isinstance(which, int | np.integer):
             return self._basket(range(len(self))[which])
-        lines: slice | Int64s
         if isinstance(which, slice) and which.step in (None, 1):
             first, last, _ = which.indices(len(self))
             starts = self.starts[first : max(first, last) + 1]
             lines, starts = slice(starts[0], starts[-1]), starts - starts[0]
+            items, amounts, details = self.items[lines], self.amounts[lines], self.details[which]
         else:
+            which = np.arange(len(self))[which] if isinstance(which, slice) else which
             begins = self.starts[:-1][which]
-            starts, lines = gather_runs(begins, self.starts[1:][which] - begins)
+            starts, details = starts_of(self.starts[1:][which] - begins), self.details.take(which)
+            items, amounts = take_runs(self.items, begins, starts), take_runs(self.amounts, begins, starts)
         return Baskets(
             self.names,
             self.labels,
             starts,
-            self.items[lines],
-            self.amounts[lines],
-            np.ascontiguousarray(self.details[which]),
+            items,
+            amounts,
+            details,
             self.ids[which],
             self.groups[which],
             self.places,
@@ -153,14 +155,12 @@ class Baskets:
 
     def trimmed(self) -> Baskets:
         """The same baskets, without the names and labels that they do not use."""
-        used = np.zeros(len(self.names), np.bool_)
-        used[self.items] = True
-        codes = np.flatnonzero(used)
+        codes = occurring(self.items, len(self.names))
         renumbered = np.empty(len(self.names), np.uint32)
         renumbered[codes] = np.arange(len(codes))
         names = [self.names[code] for code in codes.tolist()]
         labels = {name: self.labels[name] for name in names if name in self.labels}
-        return replace(self, names=names, labels=labels, items=renumbered[self.items])
+        return replace(self, names=names, labels=labels, items=renumbered.take(self.items))
 
     def _basket(self, index: int) -> Basket:
         lines, details = slice(*self.starts[index : index + 2]), self.details[index]

@@ -16,7 +16,7 @@ from stream_miner.engine.compiled import kernel
 from stream_miner.engine.window import Mark, Window
 
 # What filling every bitmap costs, measured in lines scanned.
-_COST_PER_ITEM, _COST_PER_LINE = 500, 4
+_COST_PER_ITEM, _COST_PER_LINE = 500, 6
 
 
 class Bitmaps:
@@ -30,27 +30,15 @@ class Bitmaps:
 
     def of(self, items: Int64s) -> list[BitMap]:
         """The baskets in the window that hold each of these distinct items."""
-        window = self._window
-        if self._mark.epoch != window.mark.epoch:
-            self._clear()
-        departures = window.ledger.departures[self._mark.departed : window.mark.departed]
-        self._departed.update(array("I", departures.tobytes()))
-        recent = int(window.stored.starts[window.mark.arrived] - window.stored.starts[self._filled])
-        self._mark, self._scanned = window.mark, self._scanned + recent
-        if self._scanned > _COST_PER_ITEM * len(window.dictionary) + _COST_PER_LINE * recent:
-            self._fill(np.arange(len(window.ledger.twu)))
-            self._filled, self._scanned = window.mark.arrived, 0
-        elif recent:
-            self._fill(items)
-        bitmaps = [self._bitmaps[item] for item in items.tolist()]
-        if self._departed:
-            for bitmap in bitmaps:
-                bitmap.difference_update(self._departed)
-        return bitmaps
+        self._follow_window()
+        return self._bitmaps_of(items)
 
     def listed(self, items: Int64s) -> tuple[Int64s, Codes]:
         """The same as `of`, for kernels: where each item's baskets start, and the baskets."""
-        lists = [bitmap.to_array() for bitmap in self.of(items)]
+        self._follow_window()
+        if not self._filled:
+            return self._recent(items)
+        lists = [bitmap.to_array() for bitmap in self._bitmaps_of(items)]
         baskets = np.frombuffer(bytearray().join(lists), np.uint32)
         return starts_of(np.fromiter(map(len, lists), np.int64)), baskets
 
@@ -63,7 +51,29 @@ class Bitmaps:
         self._mark = Mark(self._window.mark.epoch, 0, 0)
         self._filled = self._scanned = 0
 
-    def _fill(self, items: Int64s) -> None:
+    def _follow_window(self) -> None:
+        window = self._window
+        if self._mark.epoch != window.mark.epoch:
+            self._clear()
+        departures = window.ledger.departures[self._mark.departed : window.mark.departed]
+        self._departed.update(array("I", departures.tobytes()))
+        recent = int(window.stored.starts[window.mark.arrived] - window.stored.starts[self._filled])
+        self._mark, self._scanned = window.mark, self._scanned + recent
+        if self._scanned > _COST_PER_ITEM * len(window.dictionary) + _COST_PER_LINE * recent:
+            self._fill(np.arange(len(window.ledger.twu)))
+            self._filled, self._scanned = window.mark.arrived, 0
+
+    def _bitmaps_of(self, items: Int64s) -> list[BitMap]:
+        if self._filled < self._mark.arrived:
+            self._fill(items)
+        bitmaps = [self._bitmaps[item] for item in items.tolist()]
+        if self._departed:
+            for bitmap in bitmaps:
+                bitmap.difference_update(self._departed)
+        return bitmaps
+
+    def _recent(self, items: Int64s) -> tuple[Int64s, Codes]:
+        """As `listed`, of the baskets that arrived since the bitmaps were filled."""
         window = self._window
         list_of = np.full(len(window.ledger.twu), len(items), np.int32)
         list_of[items] = np.arange(len(items))
@@ -71,9 +81,13 @@ class Bitmaps:
         sizes = np.zeros(len(items) + 1, np.int64)
         _list_baskets(window.stored, first, last, list_of, sizes, np.zeros(0, np.uint32))
         starts = starts_of(sizes[:-1])
-        baskets = array("I", bytes(4 * int(starts[-1])))
-        _list_baskets(window.stored, first, last, list_of, starts.copy(), np.frombuffer(baskets, np.uint32))
-        found = sizes[:-1].nonzero()[0]
+        baskets = np.empty(starts[-1], np.uint32)
+        _list_baskets(window.stored, first, last, list_of, starts.copy(), baskets)
+        return starts, baskets
+
+    def _fill(self, items: Int64s) -> None:
+        starts, listed = self._recent(items)
+        baskets, found = array("I", listed.tobytes()), np.diff(starts).nonzero()[0]
         for item, begin, end in zip(
             items[found].tolist(), starts[found].tolist(), starts[found + 1].tolist(), strict=True
         ):
@@ -85,12 +99,13 @@ def _list_baskets(
     stored: Stored, first: int, last: int, list_of: Int32s, ends: Int64s, baskets: Codes
 ) -> None:
     """Append each basket to its items' lists, the last of which is ignored. With no room, only count."""
-    ignored = len(ends) - 1
-    for basket in range(first, last):
-        if stored.live[basket]:
-            for line in range(stored.starts[basket], stored.starts[basket + 1]):
-                which = list_of[stored.items[line]]
-                if which != ignored:
-                    if len(baskets):
-                        baskets[ends[which]] = basket
-                    ends[which] += 1
+    ignored, basket = len(ends) - 1, first
+    for line in range(stored.starts[first], stored.starts[last]):
+        which = list_of[stored.items[np.uint64(line)]]
+        if which != ignored:
+            while stored.starts[np.uint64(basket + 1)] <= line:
+                basket += 1
+            if stored.live[np.uint64(basket)]:
+                if len(baskets):
+                    baskets[np.uint64(ends[which])] = basket
+                ends[which] += 1

@@ -4,9 +4,22 @@ Column c is words[c * width:(c + 1) * width]. Its amounts are amounts[c * basket
 and are valid only where its bit is set. Column 0 marks the baskets that count.
 """
 
+import numpy as np
+
 from stream_miner.engine.admission import Stored
-from stream_miner.engine.arrays import Codes, Int32s, Int64s, popcount
+from stream_miner.engine.arrays import Codes, Int32s, Int64s
 from stream_miner.engine.compiled import inline
+from stream_miner.engine.machine import popcount, prefetch
+
+
+@inline
+def look_ahead(stored: Stored, baskets: Codes, place: int) -> None:
+    """An item's baskets lie far apart, so the later ones are fetched while this one is read."""
+    if place + 12 < len(baskets):
+        prefetch(stored.starts, baskets[place + 12])
+        prefetch(stored.details, baskets[place + 6])
+        prefetch(stored.items, stored.starts[baskets[place + 6]])
+        prefetch(stored.items, stored.starts[baskets[place + 6] + 1] - 1)
 
 
 @inline
@@ -19,11 +32,13 @@ def load_columns(
         words[word] = 0
     for place in range(len(baskets)):
         basket, word, bit = baskets[place], place >> 6, 1 << (place & 63)
-        for line in range(stored.starts[basket], stored.starts[basket + 1]):
-            column = column_of[stored.items[line]]
-            words[column * width + word] |= bit
-            if len(amounts):
-                amounts[column * len(baskets) + place] = stored.amounts[line]
+        look_ahead(stored, baskets, place)
+        lines = slice(stored.starts[basket], stored.starts[basket + 1])
+        for item in stored.items[lines]:
+            words[np.uint64(column_of[item] * width + word)] |= bit
+        if len(amounts):
+            for item, amount in zip(stored.items[lines], stored.amounts[lines]):  # noqa: B905
+                amounts[np.uint64(column_of[item] * len(baskets) + place)] = amount
         words[word] = words[word] & ~bit if stored.details[basket].is_return else words[word] | bit
 
 

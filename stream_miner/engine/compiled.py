@@ -27,7 +27,7 @@ def _cache_folder() -> str:
     # numba notices a change only in a kernel's own file, so the folder is named after them all.
     digest = hashlib.sha256(str(_numba_config.BOUNDSCHECK).encode())
     for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        if b"engine.compiled import" in (source := path.read_bytes()) or path.name == "compiled.py":
+        if b"engine.compiled import" in (source := path.read_bytes()) or path.stem in ("compiled", "machine"):
             digest.update(source)
     root = _numba_config.CACHE_DIR or platformdirs.user_cache_dir("stream-miner")
     return str(Path(root, digest.hexdigest()[:16]))

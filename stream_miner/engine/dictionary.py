@@ -1,10 +1,11 @@
 """Item names as small integers, which any number of engines can share."""
 
 from collections.abc import Sequence
+from itertools import compress, repeat
 
 import numpy as np
 
-from stream_miner.engine.arrays import Codes, Int64s, grown
+from stream_miner.engine.arrays import Codes, Int64s, grown, occurring
 from stream_miner.engine.baskets import Baskets
 
 _UNKNOWN = 2**32 - 1
@@ -26,25 +27,23 @@ class ItemDictionary:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def encode(self, baskets: Baskets) -> Codes:
-        """The code of every line's item. The caller must `hold` those that are new to it."""
+    def encode(self, baskets: Baskets) -> tuple[Codes, Codes]:
+        """The code of every line's item, and the distinct ones, of which the caller must `hold` the new."""
         if baskets.names is not self._table:
             self._table = baskets.names
             self._translation = np.full(len(baskets.names), _UNKNOWN, np.uint32)
-        codes = self._translation.take(baskets.items)
-        if codes.max(initial=0) != _UNKNOWN:
-            return codes
-        used = np.zeros(len(self._table), np.bool_)
-        used[baskets.items] = True
-        unknown = np.flatnonzero(used & (self._translation == _UNKNOWN))
-        names = [self._table[position] for position in unknown.tolist()]
-        self._add([name for name in names if name not in self.codes])
-        self._translation[unknown] = [self.codes[name] for name in names]
-        if labels := baskets.labels:
-            self.labels.update((name, labels[name]) for name in names if name in labels)
-        return self._translation.take(baskets.items)
+        used = occurring(baskets.items, len(self._table))
+        if len(unknown := used[self._translation.take(used) == _UNKNOWN]):
+            names = list(map(self._table.__getitem__, unknown.tolist()))
+            codes = np.fromiter(map(self.codes.get, names, repeat(_UNKNOWN)), np.uint32, len(names))
+            is_new = codes == _UNKNOWN
+            codes[is_new] = self._add(list(compress(names, is_new.tolist())))
+            self._translation[unknown] = codes
+            if labels := baskets.labels:
+                self.labels.update((name, labels[name]) for name in names if name in labels)
+        return self._translation.take(baskets.items), self._translation.take(used)
 
-    def hold(self, codes: Int64s) -> None:
+    def hold(self, codes: Codes) -> None:
         self._holders = grown(self._holders, len(self.names), fill=0)
         self._holders[codes] += 1
 
@@ -57,9 +56,11 @@ class ItemDictionary:
             self._free.append(code)
             self._table = ()
 
-    def _add(self, names: list[str]) -> None:
-        while names and self._free:
-            code, name = self._free.pop(), names.pop()
-            self.names[code], self.codes[name] = name, code
-        self.codes.update(zip(names, range(len(self.names), len(self.names) + len(names)), strict=True))
-        self.names += names
+    def _add(self, names: list[str]) -> list[int]:
+        reused = [self._free.pop() for _ in names[: len(self._free)]]
+        for code, name in zip(reused, names, strict=False):
+            self.names[code] = name
+        codes = [*reused, *range(len(self.names), len(self.names) + len(names) - len(reused))]
+        self.names += names[len(reused) :]
+        self.codes.update(zip(names, codes, strict=True))
+        return codes

@@ -17,7 +17,7 @@ from stream_miner.engine.query import Query
 from stream_miner.engine.results import ItemLists, Itemsets
 from stream_miner.engine.search.runner import Searcher
 from stream_miner.engine.span import Span
-from stream_miner.engine.totals import total_itemsets
+from stream_miner.engine.totals import Totals, add_window
 from stream_miner.engine.tree import UtilityTree
 from stream_miner.engine.window import Window
 from stream_miner.errors import InputError
@@ -66,16 +66,16 @@ class Engine:
     @property
     def counted(self) -> int:
         """Baskets in the window that are not returns: support's denominator."""
-        return int(self._window.totals.counted)
+        return int(self._window.totals["counted"])
 
     @property
     def lines(self) -> int:
-        return int(self._window.totals.lines)
+        return int(self._window.totals["lines"])
 
     @property
     def magnitude(self) -> int:
         """The sum of the window's amounts, signs aside, in units of 10**-places."""
-        return int(self._window.totals.magnitude)
+        return int(self._window.totals["magnitude"])
 
     @property
     def arrivals(self) -> int:
@@ -106,12 +106,11 @@ class Engine:
         unseen = len(window.ledger.counts)
         codes = np.array([self.dictionary.codes.get(name, unseen) for name in lists.names], np.int64)
         seen = (np.maximum.reduceat(codes[lists.items], lists.starts[:-1]) < unseen).nonzero()[0]
-        known = lists[seen]
-        utilities, counts = np.zeros((2, len(lists)), np.int64)
-        utilities[seen], counts[seen] = total_itemsets(
-            window, self._bitmaps, known.starts, codes[known.items], with_utility=True
+        totals = Totals.zero(lists.starts, codes[lists.items].astype(np.uint32), with_utility=True)
+        add_window(totals, seen, window, self._bitmaps)
+        return Itemsets(
+            lists, totals.utilities, totals.counts, self.counted, self.places, self.dictionary.labels, {}
         )
-        return Itemsets(lists, utilities, counts, self.counted, self.places, self.dictionary.labels, {})
 
     def baskets(self, size: int = 50_000) -> Iterator[Baskets]:
         """The baskets in the window, in their order of arrival, up to `size` at a time."""

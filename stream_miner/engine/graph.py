@@ -8,12 +8,11 @@ baskets, so their edges are counted from their bitmaps when a search needs them.
 import numpy as np
 
 from stream_miner.engine.admission import Stored
-from stream_miner.engine.arrays import Codes, Flags, Int32s, Int64s, gather_runs, grown
+from stream_miner.engine.arrays import Codes, Flags, Int32s, Int64s, grown
 from stream_miner.engine.bitmaps import Bitmaps
 from stream_miner.engine.compiled import inline, kernel
 from stream_miner.engine.header import read_path
 from stream_miner.engine.index import Index
-from stream_miner.engine.totals import total_itemsets
 from stream_miner.engine.window import Window
 
 LINKED_RANKS = 1024  # 2 MB of edges
@@ -44,34 +43,12 @@ class AssociationGraph(Index):
             _check_degrees(self.edges, self.linked, anchors, min_length - 1, min_count, passed)
         return passed
 
-    def count(self, user: object, starts: Int64s, items: Int64s) -> Int64s:
-        """Of each itemset: from its vertex, its edge, or else the bitmaps.
-
-        The ends of the pairs become large, and stay so while `user` lives.
-        """
-        sizes, firsts = np.diff(starts), starts[:-1]
-        counts, is_known = self.weights[items[firsts]], sizes == 1
-        if len(pairs := (sizes == 2).nonzero()[0]):
-            ends = items[firsts[pairs]], items[firsts[pairs] + 1]
-            self.cover(user, int(self.weights[np.concatenate(ends)].min()))
-            ranks = self.header.rank_of[ends[0]], self.header.rank_of[ends[1]]
-            upper, lower = np.maximum(*ranks), np.minimum(*ranks)
-            is_linked = upper < self.linked
-            pairs, upper = pairs[is_linked], upper[is_linked]
-            counts[pairs], is_known[pairs] = self.edges[upper * (upper - 1) // 2 + lower[is_linked]], True
-        if len(rest := (~is_known).nonzero()[0]):
-            starts, positions = gather_runs(firsts[rest], sizes[rest])
-            counts[rest] = total_itemsets(
-                self.window, self.bitmaps, starts, items[positions], with_utility=False
-            )[1]
-        return counts
-
     def _clear(self, capacity: int) -> None:
         self.edges = np.zeros(0, np.int32)
 
     def _apply(self, baskets: Int64s, sign: int) -> None:
         self.edges = grown(self.edges, self.linked * (self.linked - 1) // 2, fill=0)
-        longest = self.window.totals.longest
+        longest = self.window.totals["longest"]
         path = np.empty(longest, np.uint32), np.empty(longest, np.int64)
         _count_edges(self.window.stored, baskets, sign, self.header.rank_of, self.linked, self.edges, *path)
 

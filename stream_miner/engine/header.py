@@ -4,6 +4,9 @@ An item's place in it is its *rank*. Ranks are never reused, so an itemset keeps
 its anchor, the member of highest rank, while other items come and go.
 """
 
+from bisect import bisect
+from typing import Any
+
 import numpy as np
 
 from stream_miner.engine.admission import Stored
@@ -20,7 +23,7 @@ class Header:
         self.revision = 0
         self.items = np.zeros(0, np.int64)  # by rank
         self.rank_of = np.zeros(0, np.int32)  # by item
-        self.names: list[str] = []  # of the large items, in code point order
+        self.names: Any = np.zeros(0, object)  # of the large items, in code point order
         self.by_name = np.zeros(0, np.int64)  # their items, in the same order
         self.name_of = np.zeros(0, np.uint32)  # by rank: the place in `names`
 
@@ -39,17 +42,19 @@ class Header:
     def revise(self, removed: Int64s, promoted: Int64s, weights: Int64s) -> None:
         """Take items out, and add others at the end, the heaviest first."""
         self.rank_of[removed] = SMALL
-        name = self._dictionary.names.__getitem__
+        name, is_kept = self._dictionary.names.__getitem__, self.rank_of[self.by_name] != SMALL
+        kept = self.names[is_kept]
         # Equal weights go by name, so that a search for the top meets the winners of a tie first.
         promoted = np.array(sorted(promoted.tolist(), key=name), np.int64)
-        kept = self.by_name[self.rank_of[self.by_name] != SMALL]
-        by_name = sorted(kept.tolist() + promoted.tolist(), key=name)
+        new_names = list(map(name, promoted.tolist()))
+        places = [bisect(kept, new_name) for new_name in new_names] if len(kept) else 0
+        self.names = np.insert(kept, places, np.array(new_names, object))
+        self.by_name = np.insert(self.by_name[is_kept], places, promoted)
         promoted = promoted[np.argsort(-weights[promoted], kind="stable")]
         self.rank_of[promoted] = np.arange(len(self), len(self) + len(promoted))
         self.items = np.concatenate([self.items, promoted])
-        self.names, self.by_name = list(map(name, by_name)), np.array(by_name, np.int64)
         self.name_of = np.zeros(len(self), np.uint32)
-        self.name_of[self.rank_of[self.by_name]] = np.arange(len(by_name))
+        self.name_of[self.rank_of[self.by_name]] = np.arange(len(self.names))
         self.revision += 1
 
 

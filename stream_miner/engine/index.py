@@ -17,12 +17,14 @@ from stream_miner.engine.bitmaps import Bitmaps
 from stream_miner.engine.header import SMALL, Header
 from stream_miner.engine.window import Mark, Window
 
-# When one item must be promoted, those near the threshold come along, and an item is
-# removed only far below it. So upkeep is rare, and no item goes back and forth.
-PROMOTE_AT_PERCENT = 70
+# Items near the threshold are built in, or come along when one must be promoted, and an
+# item is removed only far below it. So upkeep is rare, and no item goes back and forth.
+BUILD_IN_AT_PERCENT = 70
+PROMOTE_AT_PERCENT = 85
 REMOVE_BELOW_PERCENT = 35
 # After this many insertions for each basket it was built with, the order has drifted.
 REBUILD_AFTER = 1.25
+_SPARE_RANKS = 100  # past these, a header whose ranks are mostly vacant is rebuilt too
 
 
 class Index(ABC):
@@ -78,18 +80,25 @@ class Index(ABC):
         remove_below = max(threshold * REMOVE_BELOW_PERCENT // 100, 1)
         rise = threshold - self._threshold
         reached, fallen = fup.partition(
-            weights, self._weights_before, header.rank_of, threshold, rise, remove_below, self.cases
+            weights[: len(self.window.dictionary.names)],
+            self._weights_before,
+            header.rank_of,
+            threshold,
+            rise,
+            remove_below,
+            self.cases,
         )
         if not reached and fallen <= len(header.names) // 8:
             return True
         is_large = header.rank_of[: len(weights)] != SMALL
         removed = (is_large & (weights < remove_below)).nonzero()[0]
-        return self._revise(removed, (~is_large & self._is_near(threshold)).nonzero()[0])
+        return self._revise(removed, (~is_large & self._is_near(threshold, PROMOTE_AT_PERCENT)).nonzero()[0])
 
     def _revise(self, removed: Int64s, promoted: Int64s) -> bool:
         """Change the header, and thread again just the baskets that hold a changed item."""
         changed = np.concatenate([removed, promoted])
-        if self.window.ledger.counts[changed].sum() > len(self.window):
+        is_hollow = 2 * (len(self.header.names) - len(removed)) + _SPARE_RANKS < len(self.header)
+        if is_hollow or self.window.ledger.counts[changed].sum() > len(self.window):
             return False
         baskets = self.bitmaps.holding_any(changed)
         if not self._spend(len(baskets)):
@@ -101,7 +110,7 @@ class Index(ABC):
         return True
 
     def _rebuild(self, threshold: int) -> None:
-        large = self._is_near(threshold).nonzero()[0]
+        large = self._is_near(threshold, BUILD_IN_AT_PERCENT).nonzero()[0]
         self.header = Header(self.window.dictionary)
         self.header.fit(len(self.weights))
         self.header.revise(large[:0], large, self.weights)
@@ -111,8 +120,8 @@ class Index(ABC):
         self._apply(self.window.numbers(), +1)
         self.events["rebuilt"] += 1
 
-    def _is_near(self, threshold: int) -> Flags:
-        return np.greater_equal(self.weights, max(threshold * PROMOTE_AT_PERCENT // 100, 1))
+    def _is_near(self, threshold: int, percent: int) -> Flags:
+        return np.greater_equal(self.weights, max(threshold * percent // 100, 1))
 
     def _spend(self, insertions: int) -> bool:
         self._insertions_left -= insertions

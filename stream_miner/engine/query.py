@@ -14,6 +14,7 @@ from stream_miner.engine.ranking import ranked
 from stream_miner.engine.results import ItemLists, Itemsets, Rules
 from stream_miner.engine.rules import derive_rules
 from stream_miner.engine.search.runner import Searcher
+from stream_miner.engine.sides import SideCounts
 from stream_miner.engine.tree import UtilityTree
 from stream_miner.engine.watch import WatchList
 from stream_miner.engine.window import Mark
@@ -22,10 +23,6 @@ from stream_miner.engine.window import Mark
 LARGE_BATCH = 0.1
 # The K-th value of the top is expected to fall no lower than this share of what it was.
 EXPECTED_FALL_PERCENT = 70
-
-
-class _RulesUser:
-    """Stands for a query's rules among the users of the graph."""
 
 
 class Query:
@@ -42,7 +39,7 @@ class Query:
         self._mark, self._seen = Mark(-1, 0, 0), 0
         self._itemsets: Itemsets | None = None
         self._rules: Rules | None = None
-        self._rules_user = _RulesUser()
+        self._sides = SideCounts(self._window, graph.bitmaps)
         self._last_cut = NO_FLOOR
 
     @property
@@ -66,7 +63,7 @@ class Query:
         """The splits of `itemsets()` that are confident enough."""
         itemsets = self.itemsets()
         if self._rules is None:
-            self._rules = derive_rules(itemsets, self.options, self._graph, self._rules_user, self._limits())
+            self._rules = derive_rules(itemsets, self.options, self._sides, self._limits())
         return self._rules
 
     def _refresh(self) -> None:
@@ -78,7 +75,8 @@ class Query:
         if watch is not None and watch.options is not options:
             watch, self._last_cut = None, NO_FLOOR
         if watch is not None and is_warm and self._mark.epoch == window.mark.epoch:
-            watch.apply(window.since(self._mark))
+            is_warm = watch.apply(window.since(self._mark))
+            watch = watch if is_warm else None
         else:
             watch = None
         watch, chosen, values = self._settle(watch, is_warm)
@@ -89,7 +87,7 @@ class Query:
             ItemLists(watch.header.names, starts, names),
             utilities,
             counts,
-            baskets=int(window.totals.counted),
+            baskets=int(window.totals["counted"]),
             places=window.places,
             all_labels=window.dictionary.labels,
             options=options.shown(),
@@ -153,10 +151,10 @@ class Query:
         options, totals = self.options, self._window.totals
         min_utility, min_count = NO_FLOOR, 1
         if options.min_utility:
-            least = options.min_utility.least(int(totals.positive), 10**self._window.places)
+            least = options.min_utility.least(int(totals["positive"]), 10**self._window.places)
             min_utility = min(max(least, NO_FLOOR), MAX_TOTAL + 1)
         if options.min_support:
-            min_count = min(max(options.min_support.least(int(totals.counted)), 1), MAX_TOTAL)
+            min_count = min(max(options.min_support.least(int(totals["counted"])), 1), MAX_TOTAL)
         if options.by == "support":
             return min_utility, max(min_count, cut)
         return max(min_utility, cut), min_count
@@ -165,7 +163,7 @@ class Query:
         options = self.options
         narrower = "Lower top" if options.top else f"Raise min_{options.by}"
         remedy = f"{narrower}, {'lower' if options.max_length else 'set'} max_length"
-        return Limits.of(options.max_results, options.max_work, int(self._window.totals.lines), remedy)
+        return Limits.of(options.max_results, options.max_work, int(self._window.totals["lines"]), remedy)
 
 
 def _kth(values: Int64s, k: int, otherwise: int) -> int:

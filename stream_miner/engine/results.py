@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar, overl
 import numpy as np
 
 from stream_miner.engine.amounts import from_units
-from stream_miner.engine.arrays import Codes, Floats, Int64s, gather_runs, starts_of
+from stream_miner.engine.arrays import Codes, Floats, Int64s, occurring, starts_of, take_runs
 
 if TYPE_CHECKING:
     import pandas
@@ -57,8 +57,8 @@ class ItemLists:
 
     def __getitem__(self, rows: slice | Int64s) -> ItemLists:
         begins = self.starts[:-1][rows]
-        starts, positions = gather_runs(begins, self.starts[1:][rows] - begins)
-        return ItemLists(self.names, starts, self.items[positions])
+        starts = starts_of(self.starts[1:][rows] - begins)
+        return ItemLists(self.names, starts, take_runs(self.items, begins, starts))
 
     def tolist(self) -> list[tuple[str, ...]]:
         names, starts = tuple(map(self.names.__getitem__, self.items.tolist())), self.starts.tolist()
@@ -66,9 +66,7 @@ class ItemLists:
 
     def used(self) -> Int64s:
         """The places in `names` that occur."""
-        is_used = np.zeros(len(self.names), np.bool_)
-        is_used[self.items] = True
-        return is_used.nonzero()[0]
+        return occurring(self.items, len(self.names))
 
 
 Column = ItemLists | Int64s | Floats

@@ -6,27 +6,24 @@ import numpy as np
 
 from stream_miner.engine.arrays import Codes, Int32s, Int64s
 from stream_miner.engine.compiled import inline, kernel
-from stream_miner.engine.graph import AssociationGraph
 from stream_miner.engine.limits import Limits
 from stream_miner.engine.options import Options
 from stream_miner.engine.results import ItemLists, Itemsets, Rules
+from stream_miner.engine.sides import SideCounts
 
 
-def derive_rules(
-    itemsets: Itemsets, options: Options, graph: AssociationGraph, user: object, limits: Limits
-) -> Rules:
-    """`user` keeps the graph's edges between the result's items alive for the next time."""
+def derive_rules(itemsets: Itemsets, options: Options, sides: SideCounts, limits: Limits) -> Rules:
     lists = itemsets.items
     antecedents, consequents, owners = _splits(lists, options.max_consequent, limits)
-    codes = np.zeros(len(lists.names), np.int64)
-    used = lists.used()
-    codes[used] = [graph.window.dictionary.codes[lists.names[place]] for place in used.tolist()]
-    given = graph.count(user, antecedents.starts, codes[antecedents.items])
+    codes, used = np.zeros(len(lists.names), np.uint32), lists.used()
+    codes[used] = [sides.window.dictionary.codes[lists.names[place]] for place in used.tolist()]
+    sides.follow(len(antecedents))
+    given = sides.count(antecedents, codes)
     counts, least = itemsets.counts[owners], options.min_confidence.value
     exact = np.int64 if least.denominator < 2**31 else object
     kept = (counts.astype(exact) * least.denominator >= given.astype(exact) * least.numerator).nonzero()[0]
     consequents, counts, given = consequents[kept], counts[kept], given[kept]
-    implied = graph.count(user, consequents.starts, codes[consequents.items])
+    implied = sides.count(consequents, codes)
     return Rules(
         antecedents[kept],
         consequents,

@@ -1,79 +1,121 @@
-"""Exact totals of any itemsets, from the graph's bitmaps."""
+"""Exact totals of any itemsets, from bit vectors over the baskets that can hold them."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from stream_miner.engine.admission import Stored
-from stream_miner.engine.arrays import Codes, Int32s, Int64s, gather_runs
+from stream_miner.engine.arrays import Codes, Int32s, Int64s
 from stream_miner.engine.bitmaps import Bitmaps
 from stream_miner.engine.columns import add_amounts, intersect, load_columns
 from stream_miner.engine.compiled import kernel
+from stream_miner.engine.threads import shares, side_by_side
 from stream_miner.engine.window import Window
 
+_BASKETS_AT_ONCE = 4096
+_CHECKS_FOR_A_THREAD = 20_000_000  # of one itemset in one basket
 
-def total_itemsets(
-    window: Window, bitmaps: Bitmaps, starts: Int64s, items: Int64s, *, with_utility: bool
-) -> tuple[Int64s, Int64s]:
-    """The utility and the count of each items[starts[i]:starts[i + 1]], none of which is empty.
 
-    Only the baskets of an itemset's rarest item are read, and only once for all who share it.
-    """
-    sizes = np.diff(starts)
-    utilities, counts = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), np.int64)
-    if not len(sizes):
-        return utilities, counts
-    rarest = np.minimum.reduceat(window.ledger.counts[items] << 32 | items, starts[:-1]) & 0xFFFFFFFF
-    order = np.argsort(rarest)
+class Totals(NamedTuple):
+    """Itemset i is items[starts[i]:starts[i + 1]], and is never empty."""
+
+    starts: Int64s
+    items: Codes
+    counts: Int64s
+    utilities: Int64s  # empty if they are not wanted
+
+    @classmethod
+    def zero(cls, starts: Int64s, items: Codes, *, with_utility: bool) -> "Totals":
+        count = len(starts) - 1
+        return cls(starts, items, np.zeros(count, np.int64), np.zeros(count * with_utility, np.int64))
+
+
+def add_window(totals: Totals, members: Int64s, window: Window, bitmaps: Bitmaps) -> None:
+    """Add the whole window to some itemsets. Those with one rarest item share a reading of its baskets."""
+    if not len(members):
+        return
+    rarest = np.empty(len(members), np.int64)
+    _find_rarest(totals, members, window.ledger.counts, rarest)
+    order = rarest.argsort()
     anchors, firsts = np.unique(rarest[order], return_index=True)
+    starts, baskets = bitmaps.listed(anchors)
     column_of = np.zeros(len(window.ledger.counts), np.int32)
-    for bitmap, members in zip(bitmaps.of(anchors), np.split(order, firsts[1:]), strict=True):
-        baskets = np.array(bitmap.to_array(), np.uint32)
-        used = np.unique_values(items[gather_runs(starts[members], sizes[members])[1]])
-        column_of[used] = np.arange(1, len(used) + 1)
-        columns = len(used) + 1
-        words = np.empty((columns + 1) * ((len(baskets) + 63) // 64), np.int64)
-        amounts = np.zeros((columns + 1) * len(baskets) * with_utility, np.int64)
-        _total(
-            window.stored,
-            baskets,
-            column_of,
-            columns,
-            words,
-            amounts,
-            members,
-            starts,
-            items,
-            utilities,
-            counts,
-        )
-        column_of[used] = 0
-    return utilities, counts
+    for place, group in enumerate(np.split(members[order], firsts[1:])):
+        add_baskets(totals, group, window.stored, baskets[starts[place] : starts[place + 1]], +1, column_of)
+
+
+def add_baskets(
+    totals: Totals, members: Int64s, stored: Stored, baskets: Codes, sign: int, column_of: Int32s
+) -> None:
+    """Add (+1) or take back (-1) baskets. `column_of` has a place for each item, and is left all zero."""
+    columns = _number_columns(totals, members, column_of, True)
+    size = min(len(baskets), _BASKETS_AT_ONCE)
+
+    def add(part: slice) -> None:
+        words = np.empty((columns + 1) * ((size + 63) // 64), np.int64)
+        amounts = np.zeros((columns + 1) * size * bool(len(totals.utilities)), np.int64)
+        for first in range(0, len(baskets), _BASKETS_AT_ONCE):
+            _add(
+                totals,
+                members[part],
+                stored,
+                baskets[first : first + size],
+                sign,
+                column_of,
+                columns,
+                words,
+                amounts,
+            )
+
+    side_by_side(add, shares(len(members), _CHECKS_FOR_A_THREAD // (len(baskets) + 1000) + 1000))
+    _number_columns(totals, members, column_of, False)
 
 
 @kernel
-def _total(
+def _number_columns(totals: Totals, members: Int64s, column_of: Int32s, is_wanted: bool) -> int:
+    """Give each of the members' items a column, or take them back. Returns how many columns there are."""
+    columns = 1
+    for member in members:
+        for item in totals.items[totals.starts[member] : totals.starts[member + 1]]:
+            if (column_of[item] == 0) == is_wanted:
+                column_of[item] = columns * is_wanted
+                columns += 1
+    return columns
+
+
+@kernel
+def _find_rarest(totals: Totals, members: Int64s, counts: Int64s, rarest: Int64s) -> None:
+    for place, member in enumerate(members):
+        least = 2**62
+        for item in totals.items[totals.starts[member] : totals.starts[member + 1]]:
+            least = min(least, counts[item] << 32 | item)
+        rarest[place] = least & 0xFFFFFFFF
+
+
+@kernel
+def _add(
+    totals: Totals,
+    members: Int64s,
     stored: Stored,
     baskets: Codes,
+    sign: int,
     column_of: Int32s,
     columns: int,
     words: Int64s,
     amounts: Int64s,
-    members: Int64s,
-    starts: Int64s,
-    items: Int64s,
-    utilities: Int64s,
-    counts: Int64s,
 ) -> None:
     load_columns(stored, baskets, column_of, columns, words, amounts)
     width = (len(baskets) + 63) >> 6
-    shared, zeros = words[columns * width :], amounts[columns * len(baskets) :]
+    shared = words[columns * width : (columns + 1) * width]
+    zeros = amounts[len(amounts) - len(baskets) :]
     for member in members:
-        itemset = items[starts[member] : starts[member + 1]]
-        so_far = words[column_of[itemset[0]] * width :]
-        for item in itemset:
-            counts[member] = intersect(so_far, words[column_of[item] * width :], words, shared)
+        itemset = totals.items[totals.starts[member] : totals.starts[member + 1]]
+        so_far, count = words[column_of[itemset[0]] * width :], 0
+        for item in itemset[min(len(itemset) - 1, 1) :]:
+            count = intersect(so_far, words[column_of[item] * width :], words, shared)
             so_far = shared
+        totals.counts[member] += sign * count
         if len(amounts):
             for item in itemset:
-                utilities[member] += add_amounts(
-                    shared, zeros, amounts[column_of[item] * len(baskets) :], None
-                )
+                column = amounts[column_of[item] * len(baskets) :]
+                totals.utilities[member] += sign * add_amounts(shared, zeros, column, None)

@@ -89,7 +89,7 @@ class UtilityTree(Index):
             done = _thread(window.stored, baskets, done, sign, self.header.rank_of, paths, self._branches)
             if done == len(baskets):
                 return
-            room = len(paths.ranks) + int(window.totals.lines + window.totals.longest)
+            room = len(paths.ranks) + int(window.totals["lines"] + window.totals["longest"])
             paths = paths._replace(
                 ranks=grown(paths.ranks, room),
                 amounts=grown(paths.amounts, room),

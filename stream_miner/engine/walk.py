@@ -89,8 +89,10 @@ def walk(
     target: Target,
     lists: Lists,
     scratch: Scratch,
+    thread: int,
+    threads: int,
 ) -> None:
-    """Add (+1) or take back (-1) baskets."""
+    """Add (+1) or take back (-1) baskets, for one thread's share of the anchors."""
     goal, ranks, amounts = target.goal[0], scratch.ranks, scratch.amounts
     for basket in baskets:
         size = required = required_utility = before_required = 0
@@ -114,7 +116,7 @@ def walk(
             anchor, before, utility = goal.last_required, before_required, required_utility
             if place >= before_required:
                 anchor, before, utility = ranks[place], place, utility + amounts[place]
-            if lists.anchors[anchor].size:
+            if (threads == 1 or anchor % threads == thread) and lists.anchors[anchor].size:
                 root = scratch.steps[0]
                 root.node, root.before, root.utility = 0, before, utility
                 _walk_trie(lists, lists.anchors[anchor], scratch, goal.max_length, sign, count)

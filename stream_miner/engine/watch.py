@@ -10,25 +10,29 @@ threshold, the watch list holds the anchor's whole result. Otherwise the anchor 
 import numpy as np
 
 from stream_miner.engine.amounts import MAX_TOTAL
-from stream_miner.engine.arrays import Flags, Int64s, Records, gather_runs, grown, starts_of
+from stream_miner.engine.arrays import Flags, Int64s, Records, grown, starts_of, take_runs
 from stream_miner.engine.compiled import kernel
 from stream_miner.engine.header import SMALL, Header
 from stream_miner.engine.options import Options
 from stream_miner.engine.search.floors import MAX_SLACK
 from stream_miner.engine.search.space import BARRED, CERTIFICATE, FREE, GOAL, NODE, REQUIRED, Target
+from stream_miner.engine.threads import THREADS, side_by_side
 from stream_miner.engine.walk import LIST, SLOT, STEP, Lists, Scratch, index_children, walk
 from stream_miner.engine.window import Change, Window
 
 LONGEST = 2**16 - 1
 _SLOTS_PER_NODE, _SLOTS_PER_SPREAD = 2, 4
+# In the search's steps: taking a basket through one node, and opening the anchor of one line.
+_WORK_PER_VISIT, _WORK_PER_LINE = 10, 16
+_THREADED_WORK = 150_000
 
 
 class WatchList:
     _lists: Lists
     _certificates: Records
     _nodes_used: int
+    _largest_list: int
     _unindexed: list[Int64s]  # anchors with no slots yet: a search that is never followed up needs none
-    _scratch: Scratch | None
 
     def __init__(self, window: Window, header: Header, options: Options) -> None:
         self._window, self.header, self.options = window, header, options
@@ -71,33 +75,47 @@ class WatchList:
             self._is_anchor[goal.last_required + 1 :] = False
         known = len(self._certificates)
         self._lists = self._lists._replace(anchors=grown(self._lists.anchors, len(header), fill=0))
-        self._certificates = np.concatenate(
-            [self._certificates, np.zeros(len(header) - known, CERTIFICATE)], dtype=CERTIFICATE
-        )
-        self._certificates["anchor"] = np.arange(len(header))
+        self._certificates = grown(self._certificates, len(header), fill=0)
+        self._certificates["anchor"][known:] = np.arange(known, len(self._certificates))
         self._certificates["slack"][known:] = MAX_SLACK
         if not is_present.all():
             _forget_removed(self._lists, is_present)
         return True
 
-    def apply(self, change: Change) -> None:
-        """Bring the watched totals and the drifts up to date."""
+    def apply(self, change: Change) -> bool:
+        """Bring the watched totals and the drifts up to date, unless searching afresh would cost less."""
         window = self._window
+        walk_work = _WORK_PER_VISIT * self._visits_per_basket * sum(map(len, change))
+        if walk_work > _THREADED_WORK and walk_work > self._search_work():
+            return False
         self.follow_header()
         self.header.fit(len(window.ledger.counts))
         if self._unindexed:
             self._index(np.unique(np.concatenate(self._unindexed)))
             self._unindexed = []
-        longest = int(window.totals.longest)
-        if self._scratch is None or longest > len(self._scratch.ranks):
-            self._scratch = Scratch(
-                np.empty(longest, np.uint32),
-                np.empty(longest, np.int64),
-                np.empty((longest + 1, 3), np.int64),
-                np.empty(int(self._lists.anchors["size"].max(initial=0)), STEP),
+        longest, threads = int(window.totals["longest"]), THREADS if walk_work > _THREADED_WORK else 1
+
+        def walk_share(thread: int) -> None:
+            ranks, amounts = np.empty(longest, np.uint32), np.empty(longest, np.int64)
+            scratch = Scratch(
+                ranks, amounts, np.empty((longest + 1, 3), np.int64), np.empty(self._largest_list, STEP)
             )
-        for baskets, sign in ((change.departures, -1), (change.arrivals, +1)):
-            walk(window.stored, baskets, sign, self.header.rank_of, self.target, self._lists, self._scratch)
+            for baskets, sign in zip(change, (-1, +1), strict=True):
+                if len(baskets):
+                    walk(
+                        window.stored,
+                        baskets,
+                        sign,
+                        self.header.rank_of,
+                        self.target,
+                        self._lists,
+                        scratch,
+                        thread,
+                        threads,
+                    )
+
+        side_by_side(walk_share, range(threads))
+        return True
 
     def stale(self, min_utility: int, min_count: int) -> Int64s:
         """The anchors that no certificate vouches for at these thresholds."""
@@ -121,12 +139,13 @@ class WatchList:
         _install(lists, certificates, nodes, self._nodes_used)
         self._nodes_used += len(nodes)
         self._unindexed.append(anchors)
-        self._scratch = None
+        self._largest_list = max(self._largest_list, len(nodes))
 
     def select(self, min_utility: int, min_count: int) -> tuple[Int64s, Int64s]:
         """The nodes that qualify, and the values that they are ranked by."""
         nodes, values = np.empty((2, self._nodes_used + 1), np.int64)
-        found = _select(self._lists, self._goal, min_utility, min_count, nodes, values)
+        found, visits = _select(self._lists, self._goal, min_utility, min_count, nodes, values)
+        self._visits_per_basket = visits / max(len(self._window), 1)
         return nodes[:found], values[:found]
 
     def _clear(self) -> None:
@@ -134,7 +153,11 @@ class WatchList:
         self._certificates = np.zeros(0, CERTIFICATE)
         self._nodes_used = self._slots_used = 0
         self._unindexed = []
-        self._scratch = None
+        self._largest_list, self._visits_per_basket = 0, 0.0
+
+    def _search_work(self) -> int:
+        """What mining afresh would cost."""
+        return int(self._certificates["needed_work"].sum() + _WORK_PER_LINE * self._window.totals["lines"])
 
     def _ranks(self, names: tuple[str, ...]) -> list[int]:
         """Of those items that are large."""
@@ -158,11 +181,10 @@ class WatchList:
 
 def _compacted(pool: Records, firsts: Int64s, sizes: Int64s, wanted: int) -> tuple[Records, int]:
     """A pool of just the runs in use, with room to spare, and its fill. Updates `firsts`."""
-    starts, positions = gather_runs(firsts, sizes)
+    starts = starts_of(sizes)
+    compact = grown(take_runs(pool, firsts, starts), 2 * (starts[-1] + wanted))
     firsts[:] = starts[:-1]
-    compact = np.empty(2 * (len(positions) + wanted), pool.dtype)
-    pool.take(positions, out=compact[: len(positions)], mode="clip")
-    return compact, len(positions)
+    return compact, int(starts[-1])
 
 
 @kernel
@@ -197,14 +219,16 @@ def _find_stale(anchors: Records, is_anchor: Flags, min_utility: int, min_count:
 @kernel
 def _select(
     lists: Lists, goals: Records, min_utility: int, min_count: int, nodes: Int64s, values: Int64s
-) -> int:
-    by_count, min_length, found = goals[0].by_count, goals[0].min_length, 0
+) -> tuple[int, int]:
+    """Returns how many qualify, and the sum of all counts."""
+    by_count, min_length, found, visits = goals[0].by_count, goals[0].min_length, 0, 0
     for watched in lists.anchors:
         for index in range(watched.first, watched.first + watched.size):
             node = lists.nodes[index]
             nodes[found], values[found] = index, node.count if by_count else node.utility
             found += (node.utility >= min_utility) & (node.count >= min_count) & (node.length >= min_length)
-    return found
+            visits += node.count
+    return found, visits
 
 
 @kernel

@@ -19,7 +19,7 @@ from stream_miner.engine.admission import (
     magnitude_of,
 )
 from stream_miner.engine.amounts import MAX_TOTAL, overflow
-from stream_miner.engine.arrays import Codes, Int64s, Record, grown
+from stream_miner.engine.arrays import Codes, Int64s, Record, copy_into, grown
 from stream_miner.engine.baskets import DETAILS, NO_TIME, TEXT, Baskets
 from stream_miner.engine.dictionary import ItemDictionary
 from stream_miner.engine.span import Span
@@ -53,7 +53,7 @@ class Window:
         self._begin_epoch(0)
 
     def __len__(self) -> int:
-        return int(self.totals.baskets)
+        return int(self.totals["baskets"])
 
     def add(self, baskets: Baskets) -> None:
         """Let baskets arrive and others expire. If this raises, nothing has changed."""
@@ -62,8 +62,8 @@ class Window:
         self._check(baskets)
         self.has_money |= baskets.has_money
         self.arrivals += len(baskets)
-        codes = self.dictionary.encode(baskets)
-        self._hold(codes)
+        codes, distinct = self.dictionary.encode(baskets)
+        self._hold(distinct)
         self._append(baskets, codes)
         if self.mark.arrived > 2 * len(self):
             self._compact()
@@ -85,7 +85,7 @@ class Window:
 
     def unit_amount(self) -> int:
         """The amount 1 if every line has it and none is a return, so that counts give utilities."""
-        return 0 if self.totals.irregular else int(10**self.places)
+        return 0 if self.totals["irregular"] else int(10**self.places)
 
     def _check(self, baskets: Baskets) -> None:
         if baskets.places != self.places:
@@ -98,9 +98,9 @@ class Window:
                 f"a window of {self.span.text} needs a time for every basket: name the column "
                 "with `time`, or make `window` a number of baskets or `all`"
             )
-        if self.totals.magnitude + magnitude_of(baskets.amounts) > MAX_TOTAL:
+        if self.totals["magnitude"] + magnitude_of(baskets.amounts) > MAX_TOTAL:
             raise overflow("the total of the window", self.places)
-        if self.totals.lines + len(self) + len(baskets.items) + len(baskets) > MAX_STORED_LINES // 2:
+        if self.totals["lines"] + len(self) + len(baskets.items) + len(baskets) > MAX_STORED_LINES // 2:
             raise InputError(
                 f"a window holds at most {MAX_STORED_LINES // 2:,} lines and baskets: shorten `window`"
             )
@@ -128,14 +128,14 @@ class Window:
         stored = self.stored
         np.add(baskets.starts, begin, out=stored.starts[first : last + 1])
         stored.items[begin:end], stored.amounts[begin:end] = codes, baskets.amounts
-        stored.details[first:last] = baskets.details
+        copy_into(stored.details, first, baskets.details)
         self._ids[first:last], self._groups[first:last] = baskets.ids, baskets.groups
         if self._drop_resends:
             pairs = zip(baskets.ids.tolist(), baskets.groups.tolist(), strict=True)
             self.ledger.identities[first:last] = [hash(pair) | 1 if pair[0] else 0 for pair in pairs]
         span = self.span
         admit(stored, self.ledger, first, last, span.baskets, span.microseconds, 10**self.places)
-        self.mark = Mark(self.mark.epoch, last, int(self.totals.departed))
+        self.mark = Mark(self.mark.epoch, last, int(self.totals["departed"]))
 
     def _make_room(self, baskets: int, lines: int) -> None:
         stored, ledger, codes = self.stored, self.ledger, len(self.dictionary.names)
@@ -162,10 +162,9 @@ class Window:
 
     def _hold(self, codes: Codes) -> None:
         self._held = grown(self._held, len(self.dictionary.names), fill=False)
-        if not self._held.take(codes).all():
-            before = self._held.copy()
-            self._held[codes] = True
-            self.dictionary.hold((self._held != before).nonzero()[0])
+        if len(new := codes[~self._held.take(codes)]):
+            self._held[new] = True
+            self.dictionary.hold(new)
 
     def take(self, numbers: Int64s) -> Baskets:
         """Copies of these baskets, which share the dictionary's names."""

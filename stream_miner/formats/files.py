@@ -47,7 +47,7 @@ def _read_file(path: Path, reading: Reading) -> Baskets:
         return table_baskets(table, reading, prices, str(path), locate)
     if reading.prices:
         raise InputError(f"{path}: a price table applies to CSV files only")
-    return spmf_baskets(_read_text(path), reading.places, str(path))
+    return spmf_baskets(_read_text(path).encode(), reading.places, str(path))
 
 
 def _read_text(path: Path) -> str:

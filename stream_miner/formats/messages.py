@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby
 from typing import Any, NamedTuple, Protocol
 
 import msgpack
 import msgspec
 import numpy as np
 
-from stream_miner.engine.arrays import Int64s, Records
+from stream_miner.engine.arrays import Int64s, Records, starts_of
 from stream_miner.engine.baskets import Baskets
 from stream_miner.errors import InputError
 from stream_miner.formats import columnar
-from stream_miner.formats.rows import BasketBuilder, Prices
+from stream_miner.formats.rows import Prices, build_baskets
 
 MAX_MESSAGE_BYTES = 4 * 2**20
 MAX_SECONDS_AHEAD = 2 * 86_400  # more than any mistaken time zone
@@ -53,41 +54,34 @@ class Decoded:
 
 def decode(messages: Sequence[Message], places: int, prices: Prices | None = None) -> Decoded:
     """The messages' baskets in order, each with a time and its rank for "the latest N"."""
-    builder, parts, rejections, skipped = BasketBuilder(places, prices), [], [], 0
-    sources: list[int] = []
-    positions: list[int] = []
+    contents: list[Baskets | list[Any]] = []
+    rejections: list[Rejection] = []
     for index, message in enumerate(messages):
-        if message.value is None:  # a tombstone
-            continue
         try:
-            content = _parse(message.value)
-            if columnar.MARKER in content and "items" in content and "sizes" in content:
-                batch = _priced(columnar.unpack(content, places), prices)
-                if len(builder):
-                    parts.append(builder.build())
-                    skipped += builder.skipped_lines
-                    builder = BasketBuilder(places, prices)
-                parts.append(batch)
-                sources += [index] * len(batch)
-                positions += range(len(batch))
-                continue
-            rows = _rows(content)
+            contents.append([] if message.value is None else _content(message.value, places, prices))
         except InputError as error:
             rejections.append(Rejection(index, None, str(error)))
+            contents.append([])
+    sizes = np.fromiter(map(len, contents), np.int64, len(contents))
+    sources = np.repeat(np.arange(len(sizes)), sizes)
+    origins = np.stack([sources, np.arange(len(sources)) - starts_of(sizes)[sources]], axis=1)
+    parts: list[Any] = []
+    faults: dict[int, str] = {}
+    first = skipped = 0
+    for kind, run in groupby(contents or [[]], key=type):
+        if kind is Baskets:
+            parts += (batches := list(run))
+            first += sum(map(len, batches))
             continue
-        for position, row in enumerate(rows):
-            try:
-                builder.add(row)
-            except InputError as error:
-                rejections.append(Rejection(index, position, str(error)))
-            else:
-                sources.append(index)
-                positions.append(position)
-    if len(builder) or not parts:
-        parts.append(builder.build())
-    origins = np.array([sources, positions], np.int64).T
+        built = build_baskets(rows := list(chain.from_iterable(run)), places, prices)
+        faults.update((first + place, reason) for place, reason in built.faults.items())
+        parts.append(built.baskets)
+        first, skipped = first + len(rows), skipped + built.skipped_lines
+    if faults:
+        rejections += (Rejection(*origins[place].tolist(), faults[place]) for place in sorted(faults))  # type: ignore[call-arg]
+        origins = np.delete(origins, list(faults), axis=0)
     baskets, origins = _stamped(Baskets.concatenate(parts), origins, messages, rejections)
-    return Decoded(baskets, origins, rejections, skipped + builder.skipped_lines)
+    return Decoded(baskets, origins, rejections, skipped)
 
 
 def record_times(details: Records) -> Int64s:
@@ -114,18 +108,19 @@ def _parse(value: bytes) -> dict[str, Any]:
     return content
 
 
-def _rows(content: dict[str, Any]) -> list[Any]:
+def _content(value: bytes, places: int, prices: Prices | None) -> Baskets | list[Any]:
+    """A columnar batch, or else the baskets as they were written."""
+    content = _parse(value)
+    if columnar.MARKER in content and "items" in content and "sizes" in content:
+        batch = columnar.unpack(content, places)
+        if prices is not None and not batch.has_money:
+            raise InputError("a columnar batch has no quantities to price: give `feed` the price table")
+        return batch
     if "items" in content or "baskets" not in content:
         return [content]
     if not isinstance(rows := content["baskets"], list):
         raise InputError("`baskets` must be a list")
     return rows
-
-
-def _priced(batch: Baskets, prices: Prices | None) -> Baskets:
-    if prices is not None and not batch.has_money:
-        raise InputError("a columnar batch has no quantities to price: give `feed` the price table")
-    return batch
 
 
 def _stamped(

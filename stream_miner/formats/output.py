@@ -53,7 +53,7 @@ def json_rows(table: Table[Any], after_each: bytes = b"\n") -> Blocks:
 
 
 def _numbers(table: Table[Any], name: str, column: Any) -> text.Words | text.Decimals:
-    if name == "support":  # few counts are distinct, and floats are slow to spell
+    if name == "support":  # few counts are distinct, and they need no sorting to be found
         occurs = np.bincount(table.counts) > 0
         spelt = text.floats(occurs.nonzero()[0] / max(table.baskets, 1))
         places = (occurs.cumsum() - 1).astype(np.uint32)

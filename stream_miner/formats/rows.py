@@ -1,131 +1,251 @@
-"""Baskets written one at a time, as in messages: a map with `items`, or just a list of items."""
+"""Baskets as they are written in messages: a map with `items`, or just a list of items.
 
-from collections.abc import Mapping
+They are read a field at a time across all the baskets, so that the loops run inside Python's built-ins.
+"""
+
+from array import array
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from itertools import chain, repeat
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from stream_miner.engine.amounts import MAX_TOTAL, overflow, to_decimal, to_units
-from stream_miner.engine.baskets import MAX_LINES, NO_TIME, Baskets
+from stream_miner.engine.arrays import Flags, Int64s, starts_of
+from stream_miner.engine.baskets import MAX_LINES, NO_TIME, TEXT, Baskets
 from stream_miner.errors import InputError
 from stream_miner.formats.values import to_name, to_time
 
 Prices = Mapping[str, Decimal]
-_LISTS = (list, tuple, set, frozenset)
+_LISTS = {list, tuple, set, frozenset}
+_NO_ITEM, _NO_MONEY = -1, -MAX_TOTAL - 1
 
 
-@lru_cache(maxsize=2**16, typed=True)
-def _line_money(amount: object, quantity: object, price: object, places: int) -> tuple[int | None, bool]:
-    """The line's amount, if it has money, and whether it is a return."""
-    is_return = quantity is not None and to_decimal(quantity) < 0
-    if amount is not None:
-        return to_units(amount, 1, places), is_return
-    if price is not None:
-        return to_units(price, 1 if quantity is None else quantity, places), is_return
-    return None, is_return
+class Built(NamedTuple):
+    baskets: Baskets  # the sound ones
+    faults: dict[int, str]  # of the others, by their places among all
+    skipped_lines: int  # those with no item
 
 
-class _Codes(dict[object, int]):
-    """From an item as it was written to its place in `names`, or -1 if it is no item."""
-
-    def __init__(self) -> None:
-        self.names: list[str] = []
-
-    def __missing__(self, written: object) -> int:
-        name = to_name(written, "an item")
-        if not name:
-            return -1
-        if name is not written and name != written:
-            return self[name]
-        self[name] = len(self.names)
-        self.names.append(name)
-        return len(self.names) - 1
+def build_baskets(rows: Sequence[Any], places: int, prices: Prices | None = None) -> Built:
+    if prices is None and (plain := _from_names(rows, places)):
+        return Built(plain, {}, 0)
+    return _Builder(places, prices).build(rows)
 
 
-class BasketBuilder:
-    """Gathers baskets into columns. A basket that is refused leaves no trace."""
-
-    def __init__(self, places: int, prices: Prices | None = None) -> None:
-        self._places, self._prices = places, prices
-        self.skipped_lines = 0  # those with no item
-        self._codes, self._has_money = _Codes(), False
-        self._labels: dict[str, str] = {}
-        self._items: list[int] = []
-        self._amounts: list[int] = []
-        self._rows: list[tuple[int, str, str, int, bool]] = []
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def add(self, basket: Any) -> None:
-        """Raises InputError for a bad basket."""
-        fields = basket if isinstance(basket, dict) else {"items": basket}
-        lines = fields.get("items")
-        if not isinstance(lines, _LISTS):
-            raise InputError("a basket needs `items`, a list")
-        if len(lines) > MAX_LINES:
-            raise InputError(f"a basket has {len(lines):,} lines, and the limit is {MAX_LINES:,}")
-        time = NO_TIME if (stated := fields.get("time")) is None else to_time(stated)
-        identity = to_name(fields.get("id"), "an id"), to_name(fields.get("group"), "a group")
-        try:
-            items, amounts, is_return = self._read_lines(lines)
-        except TypeError:  # from hashing it
-            raise InputError("a line has a list or a map where a string or a number belongs") from None
-        if not items:
-            raise InputError("the basket has no items")
-        self.skipped_lines += len(lines) - len(items)
-        self._items += items
-        self._amounts += amounts
-        self._rows.append((len(items), *identity, time, is_return))
-
-    def build(self) -> Baskets:
-        sizes, ids, groups, times, returns = zip(*self._rows, strict=True) if self._rows else [()] * 5
-        return Baskets.from_lines(
-            self._codes.names,
-            sizes,
-            self._items,
-            self._amounts,
-            places=self._places,
-            has_money=self._has_money,
-            labels=self._labels,
-            ids=ids,
-            groups=groups,
-            times=times,
-            returns=returns,
-        )
-
-    def _read_lines(self, lines: Any) -> tuple[list[int], list[int], bool]:
-        codes, places, prices = self._codes, self._places, self._prices
-        items: list[int] = []
-        amounts: list[int] = []
-        labels, returns = {}, 0
-        for line in lines:
-            if type(line) is dict:
-                item, amount, quantity = line.get("item"), line.get("amount"), line.get("quantity")
-                price, label = line.get("price"), line.get("label")
-            else:
-                item, amount, quantity, price, label = line, None, None, None, None
-            if (code := codes[item]) < 0:
-                continue
-            items.append(code)
-            if label is not None and (label := to_name(label, "a label")):
-                labels[codes.names[code]] = label
-            if prices is not None and amount is None and price is None:
-                price = price_of(codes.names[code], prices)
-            units, is_return = _line_money(amount, quantity, price, places)
-            returns += is_return
-            if units is not None:
-                amounts.append(units)
-        if amounts and len(amounts) < len(items):
-            raise InputError("a line has no amount or price, though others in its basket do")
-        if sum(map(abs, amounts)) > MAX_TOTAL:
-            raise overflow("the total of a basket", places)
-        self._has_money |= bool(amounts)
-        self._labels.update(labels)
-        return items, amounts or [10**places] * len(items), returns == len(items)
+def _from_names(rows: Sequence[Any], places: int) -> Baskets | None:
+    """In one pass, if they are all sound lists of strings."""
+    codes = _Codes()
+    try:
+        sizes = np.array(array("q", list(map(list.__len__, rows))))
+        if not len(sizes) or not 0 < sizes.min() <= sizes.max() <= MAX_LINES or type(rows[0][0]) is not str:
+            return None
+        items = np.frombuffer(array("I", list(map(codes.__getitem__, chain.from_iterable(rows)))), np.uint32)
+    except (TypeError, OverflowError, InputError):
+        return None
+    return Baskets.from_lines(
+        list(codes), sizes, items, np.full(len(items), 10**places), places=places, has_money=False
+    )
 
 
 def price_of(item: str, prices: Prices) -> Decimal:
     if item not in prices:
         raise InputError(f"the price table has no item {item!r:.60}")
     return prices[item]
+
+
+@lru_cache(maxsize=2**16, typed=True)
+def _line_money(amount: object, quantity: object, price: object, places: int) -> int:
+    """Twice the line's amount or _NO_MONEY, plus 1 for a return."""
+    is_return = quantity is not None and to_decimal(quantity) < 0
+    if amount is not None:
+        return 2 * to_units(amount, 1, places) + is_return
+    if price is not None:
+        return 2 * to_units(price, 1 if quantity is None else quantity, places) + is_return
+    return 2 * _NO_MONEY + is_return
+
+
+def _lines(lines: Any) -> Any:
+    if not isinstance(lines, list | tuple | set | frozenset | np.ndarray):
+        raise InputError("a basket needs `items`, a list")
+    if len(lines) > MAX_LINES:
+        raise InputError(f"a basket has {len(lines):,} lines, and the limit is {MAX_LINES:,}")
+    return lines
+
+
+def _labels_by_name(names: list[str], items: Int64s, labels: Any) -> dict[str, str]:
+    has_label = labels.astype(np.bool_)
+    return dict(zip(map(names.__getitem__, items[has_label].tolist()), labels[has_label], strict=True))
+
+
+class _Codes(dict[Any, int]):
+    """From an item as it was written to its place among the keys, which are the names."""
+
+    def __missing__(self, written: object) -> int:
+        name = to_name(written, "an item")
+        return self.setdefault(name, len(self)) if name else _NO_ITEM
+
+
+class _Fields:
+    """Maps by column. Anything but a map is the value of the main field."""
+
+    def __init__(self, records: Sequence[Any], main: str) -> None:
+        kinds = set(map(type, records))
+        self.is_bare = not any(issubclass(kind, dict) for kind in kinds)
+        if not self.is_bare and kinds != {dict}:
+            records = [each if isinstance(each, dict) else {main: each} for each in records]
+        self._records = records
+        self._present = set() if self.is_bare else set().union(*records)
+        self.main = records if self.is_bare else self[main]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._present
+
+    def __getitem__(self, name: str) -> Sequence[Any]:
+        if name not in self:
+            return [None] * len(self._records)
+        return list(map(dict.get, self._records, repeat(name)))
+
+
+class _Builder:
+    _starts: Int64s
+
+    def __init__(self, places: int, prices: Prices | None) -> None:
+        self._places, self._prices = places, prices
+        self._faults: dict[int, str] = {}
+
+    def build(self, rows: Sequence[Any]) -> Built:
+        fields = _Fields(rows, "items")
+        lists = fields.main
+        if not _LISTS.issuperset(map(type, lists)) or max(map(len, lists), default=0) > MAX_LINES:
+            lists = self._read(list, _lines, [lists], ())
+        heads = {
+            name: self._read(list, convert, [fields[field]], otherwise) if field in fields else otherwise
+            for name, field, convert, otherwise in (
+                ("times", "time", lambda time: NO_TIME if time is None else to_time(time), NO_TIME),
+                ("ids", "id", lambda text: to_name(text, "an id"), ""),
+                ("groups", "group", lambda text: to_name(text, "a group"), ""),
+            )
+        }
+        self._starts = starts_of(np.fromiter(map(len, lists), np.int64, len(lists)))
+        lines = _Fields(list(chain.from_iterable(lists)), "item")
+        codes = _Codes()
+        code_of = codes.__getitem__
+        if lines.main and type(lines.main[0]) is not str:  # numbers are never keys, lest True pass for 1
+            code_of = cache(code_of)
+        items = self._read_lines(code_of, [lines.main], _NO_ITEM)
+        has_item, names = items != _NO_ITEM, list(codes)
+        amounts, priced, returns = self._money(lines, has_item)
+        labels = self._labels(lines)
+        written = np.diff(self._starts)
+        sizes = written if has_item.all() else self._per_basket(has_item)
+        self._refuse(sizes == 0, "the basket has no items")
+        self._refuse(
+            (priced > 0) & (priced < sizes), "a line has no amount or price, though others in its basket do"
+        )
+
+        kept: slice | Flags = slice(None)
+        if self._faults:
+            kept = np.ones(len(rows), np.bool_)
+            kept[list(self._faults)] = False
+            has_item &= np.repeat(kept, written)
+            heads = {
+                name: np.broadcast_to(np.array(values, TEXT if name != "times" else np.int64), len(rows))[
+                    kept
+                ]
+                for name, values in heads.items()
+            }
+        if not has_item.all():
+            items, amounts = items[has_item], amounts[has_item]
+        baskets = Baskets.from_lines(
+            names,
+            sizes[kept],
+            items,
+            amounts,
+            places=self._places,
+            has_money=bool(priced[kept].any()),
+            labels=_labels_by_name(names, items, labels[has_item]) if len(labels) else None,
+            returns=(returns == sizes)[kept],
+            **heads,
+        )
+        return Built(baskets, self._faults, int((written - sizes)[kept].sum()))
+
+    def _money(self, lines: _Fields, has_item: Flags) -> tuple[Int64s, Int64s, Int64s]:
+        """Each line's amount, and for each basket its lines with money and its returned lines."""
+        one, none = 10**self._places, np.zeros(len(self._starts) - 1, np.int64)
+        if lines.is_bare and self._prices is None:
+            return np.full(len(has_item), one), none, none
+        columns = [lines["amount"], lines["quantity"], lines["price"]]
+        for line in (~has_item).nonzero()[0].tolist():
+            for column in columns:
+                column[line] = None  # type: ignore[index]
+        if self._prices is not None:
+            columns[2] = self._read(
+                list, self._price, [lines.main, columns[0], columns[2]], 0, self._basket_of
+            )
+        money = self._read_lines(_line_money, [*columns, repeat(self._places)], 0)
+        amounts = money >> 1
+        is_priced = amounts != _NO_MONEY
+        amounts[~is_priced] = one
+        magnitudes = np.abs(amounts)
+        if magnitudes.max(initial=0) > MAX_TOTAL // MAX_LINES:
+            self._refuse(
+                self._per_basket(magnitudes.astype(object)) > MAX_TOTAL,
+                str(overflow("the total of a basket", self._places)),
+            )
+        return amounts, self._per_basket(is_priced), self._per_basket(money & 1)
+
+    def _price(self, item: object, amount: object, price: object) -> object:
+        name = to_name(item, "an item")
+        return price_of(name, self._prices or {}) if name and amount is None and price is None else price
+
+    def _labels(self, lines: _Fields) -> Any:
+        if "label" not in lines:
+            return ()
+        label = cache(lambda text: to_name(text, "a label"))
+        return np.array(self._read(list, label, [lines["label"]], "", self._basket_of), object)
+
+    def _per_basket(self, values: np.ndarray[Any, Any]) -> Int64s:
+        totals = np.concatenate([[0], values.cumsum()])
+        return np.diff(totals[self._starts])
+
+    def _refuse(self, is_faulty: Flags, reason: str) -> None:
+        for basket in is_faulty.nonzero()[0].tolist():
+            self._faults.setdefault(basket, reason)
+
+    def _basket_of(self, line: int) -> int:
+        return int(self._starts.searchsorted(line, side="right")) - 1
+
+    def _read_lines(self, convert: Callable[..., int], columns: Sequence[Any], otherwise: int) -> Int64s:
+        count = self._starts[-1]
+        numbers: Int64s = self._read(
+            lambda values: np.fromiter(values, np.int64, count), convert, columns, otherwise, self._basket_of
+        )
+        return numbers
+
+    def _read(
+        self,
+        collect: Callable[[Iterable[Any]], Any],
+        convert: Callable[..., Any],
+        columns: Sequence[Any],
+        otherwise: object,
+        basket_of: Callable[[int], int] = int,
+    ) -> Any:
+        """Convert each row of the columns. One that is refused gives `otherwise`, and faults its basket."""
+
+        def carefully(place: int, values: tuple[Any, ...]) -> Any:
+            try:
+                return convert(*values)
+            except InputError as error:
+                reason = str(error)
+            except TypeError:  # from hashing it
+                reason = "a line has a list or a map where a string or a number belongs"
+            self._faults.setdefault(basket_of(place), reason)
+            return otherwise
+
+        try:
+            return collect(map(convert, *columns))
+        except (InputError, TypeError):
+            return collect(carefully(*row) for row in enumerate(zip(*columns, strict=False)))

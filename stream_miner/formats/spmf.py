@@ -1,74 +1,64 @@
 """SPMF's `items:total:amounts` lines, and FIMI's, which have items alone."""
 
 import logging
+import re
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
-import polars as pl
 
 from stream_miner.engine.amounts import to_units
-from stream_miner.engine.arrays import Int64s, starts_of
+from stream_miner.engine.arrays import Codes, Int64s, starts_of
 from stream_miner.engine.baskets import Baskets
 from stream_miner.errors import InputError
-from stream_miner.formats.cells import Locate, converted, merged
-from stream_miner.formats.values import to_name
+from stream_miner.formats.values import convert_distinct, to_name
+from stream_miner.formats.words import Scanned, scan
 
 log = logging.getLogger(__name__)
+Value = TypeVar("Value")
 
 
-def spmf_baskets(text: str, places: int, source: str) -> Baskets:
-    lines = pl.Series("line", text.splitlines(), pl.String).str.strip_chars()
-    labels = lines.filter(lines.str.starts_with("@ITEM=")).str.slice(len("@ITEM=")).to_list()
-    is_basket = lines.str.contains("^[^@#%]")
-    numbers, lines = is_basket.arg_true() + 1, lines.filter(is_basket)
+def spmf_baskets(text: bytes, places: int, source: str) -> Baskets:
+    scanned = scan(text)
+    has_money = bool(scanned.colons.any())
 
     def locate(row: int) -> str:
-        return f"{source}, line {numbers[row]}"
+        return f"{source}, line {scanned.numbers[row]}"
 
-    colons = lines.str.count_matches(":", literal=True).to_numpy()
-    has_money = bool(colons.any())
-    if len(faulty := (colons != 2 * has_money).nonzero()[0]):
+    if len(faulty := (scanned.colons != 2 * has_money).nonzero()[0]):
         raise InputError(f"{locate(int(faulty[0]))}: expected `items:total:amounts`, as in SPMF")
     log.info("%s: %s", source, "SPMF, with amounts" if has_money else "FIMI, with no amounts")
-    fields = lines.str.split_exact(":", 2).struct.unnest()
-    sizes, words = _words(fields.to_series(0))
-    starts = starts_of(sizes)
 
-    def locate_word(word: int) -> str:
-        return locate(int(np.searchsorted(starts, word, side="right")) - 1)
+    def converted(words: list[str], codes: Codes, convert: Callable[[str], Value]) -> list[Value]:
+        def locate_word(word: int) -> str:
+            return locate(int(np.searchsorted(starts_of(scanned.sizes), word, side="right")) - 1)
 
-    names, items = merged(*converted([words], _item, locate_word))
-    amounts = np.full(len(items), 10**places)
+        return convert_distinct(words, codes, convert, locate_word)
+
+    names = converted(scanned.item_words, scanned.items, _item)
+    amounts: Int64s = np.full(len(scanned.items), 10**places)
     if has_money:
-        amounts = _amounts(fields.to_series(2), sizes, places, locate, locate_word)
-    pairs = (label.partition("=") for label in labels)
+        _check_sizes(scanned, locate)
+        units = converted(scanned.amount_words, scanned.amounts, lambda word: to_units(word, 1, places))
+        amounts = np.array(units, np.int64).take(scanned.amounts)
+    pairs = re.findall(rb"@ITEM=([^=\r\n]*)=([^\r\n]*)", text)
+    labels = {item.decode().strip(): to_name(label.decode(), "a label") for item, label in pairs}
     return Baskets.from_lines(
-        names,
-        sizes,
-        items,
-        amounts,
-        places=places,
-        has_money=has_money,
-        labels={item.strip(): to_name(label, "a label") for item, _, label in pairs},
+        names, scanned.sizes, scanned.items, amounts, places=places, has_money=has_money, labels=labels
     )
 
 
-def _words(lines: pl.Series) -> tuple[Int64s, pl.Series]:
-    words = lines.str.strip_chars().str.replace_all(r"\s\s+|\t", " ").str.split(" ")
-    return words.list.len().to_numpy().astype(np.int64), words.explode(empty_as_null=False)
-
-
 def _item(word: str) -> str:
-    if not word or "," in word or ";" in word:
+    if "," in word or ";" in word or to_name(word, "an item") != word:
         raise InputError(
-            f"expected items with spaces between them, not {word!r:.60}. A table must be named .csv"
+            f"expected items with spaces between them, not {word!r:.60}. For a table, give --layout"
         )
-    return to_name(word, "an item")
+    return word
 
 
-def _amounts(lines: pl.Series, sizes: Int64s, places: int, locate: Locate, locate_word: Locate) -> Int64s:
-    counts, words = _words(lines)
-    if len(faulty := (counts != sizes).nonzero()[0]):
+def _check_sizes(scanned: Scanned, locate: Callable[[int], str]) -> None:
+    if len(faulty := ((scanned.amount_sizes != scanned.sizes) | (scanned.sizes == 0)).nonzero()[0]):
         row = int(faulty[0])
-        raise InputError(f"{locate(row)}: {sizes[row]} items, but {counts[row]} amounts")
-    units, codes = converted([words], lambda word: to_units(word, 1, places), locate_word)
-    return np.array(units, np.int64)[codes]
+        raise InputError(
+            f"{locate(row)}: {scanned.sizes[row]} items, but {scanned.amount_sizes[row]} amounts"
+        )

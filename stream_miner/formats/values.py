@@ -1,12 +1,20 @@
 """Single values that files and messages share: names and times."""
 
 import re
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 from numbers import Integral
+from typing import Any, TypeVar
+
+import numpy as np
 
 from stream_miner.engine.amounts import to_units
+from stream_miner.engine.arrays import Codes
 from stream_miner.engine.baskets import EPOCH
 from stream_miner.errors import InputError
+
+Value = TypeVar("Value")
+Locate = Callable[[int], str]  # from a row to where a user finds it, such as "sales.csv, line 7"
 
 MAX_NAME_LENGTH = 1_000
 _MICROSECOND = timedelta(microseconds=1)
@@ -33,7 +41,9 @@ def to_name(value: object, what: str) -> str:
 
 def to_time(value: object, zone: tzinfo = UTC) -> int:
     """Microseconds since 1970, from RFC 3339, Unix seconds or a datetime."""
-    if isinstance(value, datetime):
+    if type(value) is int:
+        time = value * 10**6
+    elif isinstance(value, datetime):
         time = (value.replace(tzinfo=value.tzinfo or zone) - EPOCH) // _MICROSECOND
     elif NUMBER.fullmatch(text := str(value).strip()):
         time = to_units(text, 1, places=6) if abs(float(text)) < 1e12 else MAX_TIME + 1
@@ -45,3 +55,22 @@ def to_time(value: object, zone: tzinfo = UTC) -> int:
     if not MIN_TIME <= time <= MAX_TIME:
         raise InputError(f"the time {value!r:.60} is out of range: a number must be Unix seconds")
     return time
+
+
+def convert_distinct(
+    values: Iterable[Any], codes: Codes, convert: Callable[[Any], Value], locate: Locate
+) -> list[Value]:
+    """Convert the distinct values of a column. An error names the first row whose value is refused."""
+    results: list[Any] = []
+    faults: dict[int, InputError] = {}
+    for value in values:
+        try:
+            results.append(convert(value))
+        except InputError as error:
+            faults[len(results)] = error
+            results.append(None)
+    if faults:
+        rows = np.isin(codes, list(faults)).nonzero()[0]
+        others = f" ({len(rows) - 1:,} more like it)" if len(rows) > 1 else ""
+        raise InputError(f"{locate(int(rows[0]))}: {faults[int(codes[rows[0]])]}{others}")
+    return results

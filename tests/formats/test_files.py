@@ -107,7 +107,7 @@ def test_spmf_and_fimi(read):
         ("1:1:1\n1 2:3:3\n", "line 2: 2 items, but 1 amounts"),
         ("1:1:1\n#\n2\n", "line 3: expected `items:total:amounts`"),
         ("1:1:1\n2 3:1:1 x\n", "line 2: 'x' is not a number"),
-        ("basket,item\n1,tea\n", "line 1: .*must be named .csv"),
+        ("basket,item\n1,tea\n", "line 1: .*give --layout"),
     ],
 )
 def test_bad_spmf_stops_with_the_line(read, content, message):

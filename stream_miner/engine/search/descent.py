@@ -1,7 +1,8 @@
 """The depth-first loop, the same for both measures: visit, record, extend."""
 
-from stream_miner.engine.arrays import Record, Records
+from stream_miner.engine.arrays import Int64s, Record, Records
 from stream_miner.engine.compiled import inline, kernel
+from stream_miner.engine.machine import take_turn
 from stream_miner.engine.search.extension import (
     GraphView,
     extend_in_graph,
@@ -25,11 +26,20 @@ def descend(
     target: Target,
     space: Space,
     certificates: Records,
+    taken: Int64s,
     pause_at: int,
 ) -> int:
-    """Search the certificates' anchors in the tree or the graph, and renew the certificates."""
+    """Search the certificates' anchors in the tree or the graph, and renew the certificates.
+
+    `taken` counts the anchors that this thread and the others have begun.
+    """
     goal, progress = target.goal[0], space.progress[0]
-    while progress.anchor < len(certificates):
+    while True:
+        if not progress.has_anchor:
+            progress.anchor = take_turn(taken)
+            if progress.anchor >= len(certificates):
+                return DONE
+            progress.has_anchor = True
         certificate = certificates[progress.anchor]
         if not progress.is_open:
             begin_anchor(goal, progress, certificate)
@@ -57,9 +67,7 @@ def descend(
                     extend_in_graph(graph, target, space, candidate, progress.nodes - 1)
         progress.nodes = progress.kept_nodes
         certify(goal, progress, certificate)
-        progress.anchor += 1
-        progress.is_open = False
-    return DONE
+        progress.has_anchor = progress.is_open = False
 
 
 @inline

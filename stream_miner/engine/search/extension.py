@@ -7,14 +7,17 @@ an edge also joins them to its last item: DLG*'s adjacency check.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from stream_miner.engine.admission import Stored
 from stream_miner.engine.amounts import MAX_TOTAL
 from stream_miner.engine.arrays import Codes, Int32s, Int64s, Record, sort_codes
-from stream_miner.engine.columns import add_amounts, intersect, load_columns
+from stream_miner.engine.columns import add_amounts, intersect, load_columns, look_ahead
 from stream_miner.engine.compiled import inline
 from stream_miner.engine.graph import first_edge
-from stream_miner.engine.header import SMALL
 from stream_miner.engine.search.space import FREE, Space, Target, has_room
+
+_BASKET_WORK = 16  # to read a basket that lies anywhere in memory
 
 
 class GraphView(NamedTuple):
@@ -61,6 +64,7 @@ def open_in_graph(graph: GraphView, target: Target, space: Space, anchor: int) -
     load_columns(
         graph.stored, baskets, space.column_of, columns, space.words, space.amounts[: columns * stride]
     )
+    progress.work += _BASKET_WORK * len(baskets)
     for rank in space.neighbours[:neighbours]:
         space.column_of[graph.items[rank]] = 0
     for required in graph.required:
@@ -102,15 +106,16 @@ def _find_neighbours(graph: GraphView, target: Target, space: Space, anchor: int
                 found += 1
         return found
     touched = 0
-    for basket in baskets:
-        for line in range(stored.starts[basket], stored.starts[basket + 1]):
-            rank = graph.rank_of[stored.items[line]]
-            if rank != SMALL and rank < anchor:
-                space.touched[touched] = rank
-                touched += space.tallies[rank].count == 0
-                space.tallies[rank].count += 1
+    for place, basket in enumerate(baskets):
+        look_ahead(stored, baskets, place)
+        for item in stored.items[stored.starts[basket] : stored.starts[basket + 1]]:
+            # Small and later items are tallied with the anchor, which spares a branch.
+            seen = min(np.uint32(graph.rank_of[item]), np.uint32(anchor))
+            space.touched[np.uint64(touched)] = seen
+            touched += space.tallies[seen].count == 0
+            space.tallies[seen].count += 1
     for seen in space.touched[:touched]:
-        if space.tallies[seen].count >= floor and target.roles[seen] == FREE:
+        if space.tallies[seen].count >= floor and seen != anchor and target.roles[seen] == FREE:
             space.neighbours[found] = seen
             found += 1
         space.tallies[seen].count = 0

@@ -2,7 +2,7 @@
 
 A wide gap makes a certificate last, but on dense data it multiplies the work.
 So each anchor starts with the gap it had last time, and narrows it whenever the
-work spent inside the gap outgrows the work that the result needs.
+work spent inside the gap outgrows a third of the work that the result needs.
 """
 
 from stream_miner.engine.amounts import NO_FLOOR
@@ -42,7 +42,10 @@ def begin_anchor(goal: Record, progress: Record, previous: Record) -> None:
 @inline
 def spend_spare(goal: Record, progress: Record, previous: Record, work: int) -> None:
     progress.spare_work += work
-    if progress.slack and progress.spare_work > SPARE_WORK + max(progress.needed_work, previous.needed_work):
+    if (
+        progress.slack
+        and progress.spare_work > SPARE_WORK + max(progress.needed_work, previous.needed_work) // 3
+    ):
         progress.slack -= 1
         progress.spare_work = 0
         raise_floors(goal, progress)
@@ -51,10 +54,11 @@ def spend_spare(goal: Record, progress: Record, previous: Record, work: int) -> 
 @inline
 def certify(goal: Record, progress: Record, certificate: Record) -> None:
     """Record what the finished search has ruled out."""
+    certificate.worker = progress.worker
     certificate.size = progress.nodes - certificate.first
     certificate.needed_work = progress.needed_work
     if goal.with_slack:
-        was_easy = 4 * progress.spare_work < SPARE_WORK + progress.needed_work
+        was_easy = 4 * progress.spare_work < SPARE_WORK + progress.needed_work // 3
         certificate.slack = min(progress.slack + was_easy, MAX_SLACK)
     utility_ceiling, count_ceiling = progress.utility_floor - 1, progress.count_floor - 1
     if progress.pruned_by_tie and goal.by_count:

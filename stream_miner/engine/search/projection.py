@@ -9,8 +9,11 @@ amounts to an itemset's exact utility, so negative ones are safe.
 from stream_miner.engine.amounts import best_gain, with_gain
 from stream_miner.engine.arrays import Codes, Int64s, Record, mix, next_slot, slot_of
 from stream_miner.engine.compiled import inline
+from stream_miner.engine.machine import prefetch
 from stream_miner.engine.search.space import FREE, REQUIRED, Space, Target, has_room
 from stream_miner.engine.tree import Paths
+
+_PATH_WORK = 16  # to reach a path that lies anywhere in memory
 
 
 @inline
@@ -24,7 +27,9 @@ def open_in_tree(tree: Paths, target: Target, space: Space, anchor: int) -> bool
     utility = count = bound = extent = views = 0
     entry = head.entry
     while entry:
-        path = tree.paths[tree.links[entry].path]
+        path, following = tree.paths[tree.links[entry].path], tree.links[entry].next
+        if following:  # its link was fetched a step ago
+            _look_ahead(tree, tree.links[following])
         own, found, gains = tree.amounts[entry], 0, (0, 0, 0)
         for before in range(path.start, entry):
             role = roles[tree.ranks[before]]
@@ -41,13 +46,22 @@ def open_in_tree(tree: Paths, target: Target, space: Space, anchor: int) -> bool
                 bound += view.bound
                 extent += int(entry - path.start)
                 views += 1
-        entry = tree.links[entry].next
+        entry = following
+    space.progress[0].work += _PATH_WORK * head.paths
     root = space.stack[0]
     root.rank, root.length, root.parent = anchor, others + 1, -1
     root.utility, root.count, root.bound, root.extent = utility, count, bound, extent
     root.begin, root.end, root.free_entries, root.free_views = 0, views, 0, views
     space.progress[0].stack, space.progress[0].stack_floor = 1, 0
     return True
+
+
+@inline
+def _look_ahead(tree: Paths, link: Record) -> None:
+    prefetch(tree.paths, link.path)
+    prefetch(tree.links, link.next)
+    prefetch(tree.ranks, link.next)
+    prefetch(tree.amounts, link.next)
 
 
 @inline

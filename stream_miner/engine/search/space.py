@@ -40,6 +40,7 @@ NODE = record(
 # a utility of at most `utility_ceiling` or a count of at most `count_ceiling`.
 CERTIFICATE = record(
     anchor=np.int64,
+    worker=np.int64,  # among whose nodes it has `size`, from `first`
     first=np.int64,
     size=np.int64,
     utility_ceiling=np.int64,
@@ -70,7 +71,9 @@ VIEW = record(start=np.uint32, stop=np.uint32, count=np.int64, utility=np.int64,
 TALLY = record(utility=np.int64, bound=np.int64, count=np.int32, views=np.int32, extent=np.int64)
 
 PROGRESS = record(
+    worker=np.int64,
     anchor=np.int64,  # position among the certificates
+    has_anchor=np.bool_,
     is_open=np.bool_,
     stack=np.int64,
     stack_floor=np.int64,
@@ -128,11 +131,13 @@ class Space(NamedTuple):
         return cls(np.zeros(1, PROGRESS), *arrays)
 
     def fitted(self, ranks: int, items: int) -> "Space":
+        if ranks < min(len(self.tallies), len(self.spellings) // 2) and items <= len(self.column_of):
+            return self
         return self._replace(
-            tallies=grown(self.tallies, ranks, fill=0),
-            touched=grown(self.touched, ranks + 1),
-            neighbours=grown(self.neighbours, ranks),
-            spellings=grown(self.spellings, 2 * ranks),
+            tallies=grown(self.tallies, ranks + 1, fill=0),
+            touched=grown(self.touched, ranks + 2),
+            neighbours=grown(self.neighbours, ranks + 1),
+            spellings=grown(self.spellings, 2 * ranks + 2),
             column_of=grown(self.column_of, items, fill=0),
         )
 
@@ -140,22 +145,22 @@ class Space(NamedTuple):
         """With the room that the last step lacked."""
         progress = self.progress[0]
         return self._replace(
-            stack=grown(self.stack, progress.wants_stack),
-            nodes=grown(self.nodes, progress.nodes + 1024),
-            best=grown(self.best, progress.best + 1024),
-            ranks=grown(self.ranks, progress.wants_entries),
-            amounts=grown(self.amounts, progress.wants_entries),
-            views=grown(self.views, progress.wants_views),
-            words=grown(self.words, progress.wants_words),
+            stack=grown(self.stack, progress["wants_stack"]),
+            nodes=grown(self.nodes, progress["nodes"] + 1024),
+            best=grown(self.best, progress["best"] + 1024),
+            ranks=grown(self.ranks, progress["wants_entries"]),
+            amounts=grown(self.amounts, progress["wants_entries"]),
+            views=grown(self.views, progress["wants_views"]),
+            words=grown(self.words, progress["wants_words"]),
         )
 
     def wanted_bytes(self) -> int:
         progress = self.progress[0]
         return int(
-            progress.wants_stack * CANDIDATE.itemsize
-            + progress.wants_views * VIEW.itemsize
-            + progress.wants_entries * 12
-            + progress.wants_words * 8
+            progress["wants_stack"] * CANDIDATE.itemsize
+            + progress["wants_views"] * VIEW.itemsize
+            + progress["wants_entries"] * 12
+            + progress["wants_words"] * 8
         )
 
 

@@ -1,0 +1,42 @@
+"""Runs stream-miner and its peers on the same work, checks that they agree, and prints the ratios."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import daemon_cases
+import interface_cases
+import peer_cases
+import scale_cases
+from datasets import Datasets
+from report import Report
+
+SUITES = {
+    "update": peer_cases.updates,
+    "cold": peer_cases.from_cold,
+    "top": peer_cases.top_and_negative,
+    "frequent": peer_cases.frequent,
+    "python": peer_cases.python_peers,
+    "sliding": scale_cases.sliding,
+    "growth": scale_cases.growth,
+    "memory": scale_cases.memory,
+    "interfaces": interface_cases.interfaces,
+    "startup": interface_cases.startup,
+    "daemon": daemon_cases.daemon,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder with the data sets that docs/performance.md lists")
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
+    parser.add_argument("--plot", type=Path, help="draw the ratios against peers to this SVG or PNG file")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"unknown suites: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        datasets, report = Datasets(arguments.data, Path(scratch)), Report()
+        for name in arguments.suites or SUITES:
+            report.begin(name, SUITES[name].__doc__)
+            SUITES[name](datasets, report)
+    if arguments.plot:
+        report.plot(arguments.plot)

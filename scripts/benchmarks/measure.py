@@ -1,0 +1,49 @@
+"""Timing. Every contender runs alone, in a process of its own."""
+
+import multiprocessing
+import os
+import statistics
+import sys
+import time
+
+TIMEOUT_SECONDS = 40
+
+
+def timed(work):
+    started = time.perf_counter()
+    result = work()
+    return time.perf_counter() - started, result
+
+
+def warm(work):
+    """The median of up to nine runs within five seconds, after one to warm up; and the last result."""
+    work()
+    times = []
+    while len(times) < 9 and sum(times) < 5:
+        result = None  # freed outside the timed part
+        seconds, result = timed(work)
+        times.append(seconds)
+    return statistics.median(times), result
+
+
+def alone(function, *arguments):
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments)
+
+
+def peer(function, *arguments, timeout=TIMEOUT_SECONDS):
+    """Its result, or None if it fails or takes too long."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        try:
+            return pool.apply_async(_quietly, (function, *arguments)).get(timeout)
+        except (multiprocessing.TimeoutError, RuntimeError) as error:
+            print(f"Left out: {function.__name__}{arguments}: {error!r:.100}", file=sys.stderr)
+            return None
+
+
+def _quietly(function, *arguments):
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    try:
+        return function(*arguments)
+    except Exception as error:
+        raise RuntimeError(str(error)) from None  # a Java exception cannot be pickled
