@@ -11,6 +11,7 @@ from typing import Any
 
 from kafka import errors
 from kafka.net.compat import KafkaNetClient
+from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 
 from stream_miner.defaults import BROKERS
 from stream_miner.errors import BrokerError, BrokerUnavailableError, OptionError
@@ -28,6 +29,21 @@ class _Secret(str):
 
     def __repr__(self) -> str:
         return "'***'"
+
+
+def _keep_last_words(transport_class: Any) -> None:
+    """A broker refuses a password and hangs up, but the client drops what it reads along with a hang-up."""
+    receive = transport_class._sock_recv
+
+    def data_first(transport: object) -> tuple[bytes, Exception | None]:
+        data, error = receive(transport)
+        return data, None if data else error  # the next read meets the hang-up again
+
+    transport_class._sock_recv = data_first
+
+
+_keep_last_words(KafkaTCPTransport)
+_keep_last_words(KafkaSSLTransport)
 
 
 def _is_above_debug(record: logging.LogRecord) -> bool:

@@ -3,11 +3,13 @@
 import logging
 import os
 import threading
+import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
+from kafka.net.transport import KafkaSSLTransport
 from live import PASSWORD, PATIENCE, USERNAME, fetch
 
 from stream_miner import BrokerError, Connection
@@ -69,7 +71,18 @@ def test_the_demo_signs_in_and_debug_logs_hide_the_password(broker, secure, monk
     assert PASSWORD not in caplog.text + repr(connection)
 
 
-@pytest.mark.parametrize("command", [["watch"], ["feed", SALES]])
+def test_a_wrong_password_is_named_when_the_refusal_arrives_with_the_hang_up(cli, secure, monkeypatch):
+    receive = KafkaSSLTransport._sock_recv
+
+    def slowly(transport):
+        time.sleep(0.05)
+        return receive(transport)
+
+    monkeypatch.setattr(KafkaSSLTransport, "_sock_recv", slowly)
+    assert "refused the username" in cli("feed", SALES, *secure, STREAM_MINER_PASSWORD="wrong-one").stderr
+
+
+@pytest.mark.parametrize("command", [["watch", "--timeout", "20s"], ["feed", SALES]])
 def test_a_wrong_password_is_named(cli, secure, command):
     result = cli(*command, *secure, STREAM_MINER_PASSWORD="wrong-one")
     assert (result.exit_code, "refused the username 'miner' or its password" in result.stderr) == (1, True)
