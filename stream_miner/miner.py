@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 from stream_miner.engine.baskets import Baskets
 from stream_miner.engine.engine import Engine
 from stream_miner.errors import InputError
-from stream_miner.formats.rows import build_baskets
+from stream_miner.formats.rows import RowReader
 from stream_miner.formats.settings import Reading
 
 log = logging.getLogger(__name__)
@@ -40,8 +41,13 @@ class Miner(Engine):
             )
         super().update(baskets)
 
+    @cached_property
+    def _reader(self) -> RowReader:
+        return RowReader(self.places)
+
     def _built(self, rows: Iterable[Any]) -> Baskets:
-        baskets, faults, skipped_lines = build_baskets(list(rows), self.places)
+        self._reader.forget_if_full()
+        baskets, faults, skipped_lines = self._reader.build(list(rows))
         if faults:
             raise InputError(f"basket {min(faults)}: {faults[min(faults)]}")
         if skipped_lines:

@@ -20,7 +20,7 @@ from stream_miner.broker import feeder
 from stream_miner.engine.baskets import TEXT
 
 BATCH, PARTITIONS, WINDOW = 200, 3, 100_000
-LATENCY_SECONDS = 30
+LATENCY_SECONDS = 20
 
 
 def _laps(baskets, count):
@@ -121,22 +121,22 @@ def daemon(datasets, report):
     broker = Broker(folder)
     broker.start()
     try:
-        total = 20 * len(baskets)
+        total = 10 * len(baskets)
         batches = (
             msgpack.packb({"baskets": lap[n : n + BATCH]})
-            for lap in row_laps(20)
+            for lap in row_laps(10)
             for n in range(0, len(lap), BATCH)
         )
         as_rows, messages = _filled(broker, folder, "rows", batches)
         bare = alone(_bare_rate, broker.address, as_rows.input, total, messages, "msgpack")
-        columns = [value for lap in _laps(baskets, 40) for _, value in feeder.batches(lap, BATCH)]
+        columns = [value for lap in _laps(baskets, 20) for _, value in feeder.batches(lap, BATCH)]
         as_columns, _ = _filled(broker, folder, "columns", columns)
         compare("Columnar batches of 200, as `feed` sends", _daemon_rate(as_columns, 2 * total), bare)
         compare("Batches of 200 as msgpack rows", _daemon_rate(as_rows, total), bare)
 
-        total = 6 * len(baskets)
+        total = 3 * len(baskets)
         singles, messages = _filled(
-            broker, folder, "json", (json.dumps(row).encode() for lap in row_laps(6) for row in lap)
+            broker, folder, "json", (json.dumps(row).encode() for lap in row_laps(3) for row in lap)
         )
         bare_json = alone(_bare_rate, broker.address, singles.input, total, messages, "json")
         compare("One JSON basket a message", _daemon_rate(singles, total), bare_json)

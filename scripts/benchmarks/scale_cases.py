@@ -79,7 +79,7 @@ def _peak_of_ten_million():
     queries = [miner.query(**options) for options in (BUNDLES, ASSOCIATIONS)]
     for seed in range(100):
         miner.update(generated(100_000, seed))
-        if seed % 33 == 0:
+        if seed >= 98:
             for query in queries:
                 query.rules()
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024

@@ -13,6 +13,7 @@ from stream_miner.engine.baskets import Baskets
 from stream_miner.engine.engine import Engine
 from stream_miner.errors import InputError
 from stream_miner.formats import columnar
+from stream_miner.formats.values import ItemCodes
 
 _FRAME_BASKETS = 50_000
 _FRAME_COST = 50  # replaying a frame takes about as long as this many baskets
@@ -31,7 +32,7 @@ class Journal:
         for frame in frames:
             try:
                 fields = msgpack.unpackb(frame)
-                baskets = columnar.unpack(fields, engine.places)
+                baskets = columnar.unpack(fields, engine.places, ItemCodes())
                 baskets.details["order"] = columnar.column(fields["orders"], "<i8", len(baskets), "orders")
                 baskets.details["time_stated"] = columnar.column(
                     fields["stated"], "u1", len(baskets), "stated"

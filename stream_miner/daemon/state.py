@@ -16,6 +16,7 @@ from stream_miner.engine.engine import Engine
 from stream_miner.engine.span import Span
 from stream_miner.errors import CheckpointError
 from stream_miner.formats.messages import Decoded, Message, Rejection, decode
+from stream_miner.formats.rows import RowReader
 from stream_miner.formats.snapshots import WindowState
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ class State:
         self._settings, self._store = settings, store
         self._committed: Checkpoint | None = None
         self._is_dirty = False
+        self._reader = RowReader(settings.places, settings.prices)
         restored = store.load(self._restore)
         if restored is None:
             empty = Checkpoint(topic=settings.input_topic, window=settings.window, places=settings.places)
@@ -54,7 +56,7 @@ class State:
 
     def apply(self, messages: Sequence[Message]) -> Decoded:
         """Take in the messages' baskets. Follow with `advance`."""
-        decoded = self._within_total(decode(messages, self._settings.places, self._settings.prices))
+        decoded = self._within_total(decode(messages, self._reader))
         self._guard.offer(decoded.baskets)
         return decoded
 

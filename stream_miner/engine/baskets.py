@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, count
 from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
@@ -78,16 +79,16 @@ class Baskets:
     ) -> Baskets:
         """Baskets of sizes[i] consecutive lines each. Lines of one item are added up."""
         starts = starts_of(np.asarray(sizes, np.int64))
-        count = len(starts) - 1
+        size = len(starts) - 1
         if (longest := np.diff(starts).max(initial=0)) > MAX_LINES:
             raise InputError(f"a basket has {longest:,} lines, and the limit is {MAX_LINES:,}")
         codes, units = np.array(items, np.uint32), np.array(amounts, np.int64)
-        if not _merge_lines(starts, codes, units, np.full(len(names), -1, np.int64)):
+        if not _merge_lines(starts, codes, units, np.zeros(len(names), np.uint32)):
             raise overflow("the total of a basket", places)
-        details = np.zeros(count, DETAILS)
+        details = np.zeros(size, DETAILS)
         details["time"], details["is_return"] = times, returns
         details["time_stated"] = details["time"] != NO_TIME
-        ids, groups = (np.broadcast_to(np.asarray(texts, TEXT), count) for texts in (ids, groups))
+        ids, groups = (np.broadcast_to(np.asarray(texts, TEXT), size) for texts in (ids, groups))
         lines = slice(starts[-1])
         return cls(
             names, labels or {}, starts, codes[lines], units[lines], details, ids, groups, places, has_money
@@ -98,9 +99,15 @@ class Baskets:
         """One or more parts, which must agree on `places`, end to end."""
         if len(parts) == 1:
             return parts[0]
-        names = list(dict.fromkeys(chain.from_iterable(part.names for part in parts)))
-        code_of = dict(zip(names, range(len(names)), strict=True)).__getitem__
-        items = [np.fromiter(map(code_of, part.names), np.uint32).take(part.items) for part in parts]
+        names, items = parts[0].names, [part.items for part in parts]
+        if any(part.names is not names for part in parts):
+            parts = [part.trimmed() for part in parts]
+            code_of: defaultdict[str, int] = defaultdict(count().__next__)
+            items = [
+                np.fromiter(map(code_of.__getitem__, part.names), np.uint32).take(part.items)
+                for part in parts
+            ]
+            names = list(code_of)
         return cls(
             names,
             dict(chain.from_iterable(part.labels.items() for part in parts)),
@@ -158,8 +165,8 @@ class Baskets:
         codes = occurring(self.items, len(self.names))
         renumbered = np.empty(len(self.names), np.uint32)
         renumbered[codes] = np.arange(len(codes))
-        names = [self.names[code] for code in codes.tolist()]
-        labels = {name: self.labels[name] for name in names if name in self.labels}
+        names = list(map(self.names.__getitem__, codes.tolist()))
+        labels = {name: self.labels[name] for name in names if name in self.labels} if self.labels else {}
         return replace(self, names=names, labels=labels, items=renumbered.take(self.items))
 
     def _basket(self, index: int) -> Basket:
@@ -175,7 +182,7 @@ class Baskets:
 
 
 @kernel
-def _merge_lines(starts: Int64s, items: Codes, amounts: Int64s, line_of: Int64s) -> bool:
+def _merge_lines(starts: Int64s, items: Codes, amounts: Int64s, line_after: Codes) -> bool:
     """Add up repeated items in place. False if a basket's total is too large."""
     kept = begin = 0
     for basket in range(len(starts) - 1):
@@ -185,10 +192,10 @@ def _merge_lines(starts: Int64s, items: Codes, amounts: Int64s, line_of: Int64s)
             if not -MAX_TOTAL <= amount <= MAX_TOTAL or magnitude + abs(amount) > MAX_TOTAL:
                 return False
             magnitude += abs(amount)
-            if line_of[item] >= starts[basket]:
-                amounts[line_of[item]] += amount
+            if line_after[item] > starts[basket]:
+                amounts[line_after[item] - 1] += amount
             else:
-                line_of[item], items[kept], amounts[kept] = kept, item, amount
+                line_after[item], items[kept], amounts[kept] = kept + 1, item, amount
                 kept += 1
         begin, starts[basket + 1] = end, kept
     return True

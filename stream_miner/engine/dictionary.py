@@ -1,6 +1,6 @@
 """Item names as small integers, which any number of engines can share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress, repeat
 
 import numpy as np
@@ -20,9 +20,10 @@ class ItemDictionary:
         self.labels: dict[str, str] = {}
         self._holders = np.zeros(0, np.int32)
         self._free: list[int] = []
-        # Slices of one file share their table of names, so its translation is kept.
+        # Slices of a file and batches of a stream share their table of names, so its translation is kept.
         self._table: Sequence[str] = ()
         self._translation = np.zeros(0, np.uint32)
+        self._labels_taken: Mapping[str, str] = {}
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -30,8 +31,8 @@ class ItemDictionary:
     def encode(self, baskets: Baskets) -> tuple[Codes, Codes]:
         """The code of every line's item, and the distinct ones, of which the caller must `hold` the new."""
         if baskets.names is not self._table:
-            self._table = baskets.names
-            self._translation = np.full(len(baskets.names), _UNKNOWN, np.uint32)
+            self._table, self._translation = baskets.names, self._translation[:0]
+        self._translation = grown(self._translation, len(self._table), fill=_UNKNOWN)
         used = occurring(baskets.items, len(self._table))
         if len(unknown := used[self._translation.take(used) == _UNKNOWN]):
             names = list(map(self._table.__getitem__, unknown.tolist()))
@@ -41,6 +42,9 @@ class ItemDictionary:
             self._translation[unknown] = codes
             if labels := baskets.labels:
                 self.labels.update((name, labels[name]) for name in names if name in labels)
+        if baskets.labels and baskets.labels is not self._labels_taken:
+            self._labels_taken = baskets.labels
+            self.labels.update(pair for pair in baskets.labels.items() if pair[0] in self.codes)
         return self._translation.take(baskets.items), self._translation.take(used)
 
     def hold(self, codes: Codes) -> None:

@@ -43,6 +43,11 @@ class Change(NamedTuple):
     arrivals: Int64s
 
 
+def _identities(baskets: Baskets) -> Int64s:
+    pairs = zip(baskets.ids.tolist(), baskets.groups.tolist(), strict=True)
+    return np.where(baskets.ids != "", np.fromiter(map(hash, pairs), np.int64, len(baskets)) | 1, 0)
+
+
 class Window:
     def __init__(self, span: Span, places: int, dictionary: ItemDictionary, drop_resends: bool) -> None:
         self.span, self.places, self.dictionary = span, places, dictionary
@@ -64,7 +69,7 @@ class Window:
         self.arrivals += len(baskets)
         codes, distinct = self.dictionary.encode(baskets)
         self._hold(distinct)
-        self._append(baskets, codes)
+        self._append(baskets, codes, _identities(baskets) if self._drop_resends else None)
         if self.mark.arrived > 2 * len(self):
             self._compact()
 
@@ -120,7 +125,7 @@ class Window:
         self.totals.newest = NO_TIME
         self._ids, self._groups = np.zeros(0, TEXT), np.zeros(0, TEXT)
 
-    def _append(self, baskets: Baskets, codes: Codes) -> None:
+    def _append(self, baskets: Baskets, codes: Codes, identities: Int64s | None) -> None:
         first, last = self.mark.arrived, self.mark.arrived + len(baskets)
         begin = int(self.stored.starts[first])
         end = begin + len(codes)
@@ -130,9 +135,8 @@ class Window:
         stored.items[begin:end], stored.amounts[begin:end] = codes, baskets.amounts
         copy_into(stored.details, first, baskets.details)
         self._ids[first:last], self._groups[first:last] = baskets.ids, baskets.groups
-        if self._drop_resends:
-            pairs = zip(baskets.ids.tolist(), baskets.groups.tolist(), strict=True)
-            self.ledger.identities[first:last] = [hash(pair) | 1 if pair[0] else 0 for pair in pairs]
+        if identities is not None:
+            self.ledger.identities[first:last] = identities
         span = self.span
         admit(stored, self.ledger, first, last, span.baskets, span.microseconds, 10**self.places)
         self.mark = Mark(self.mark.epoch, last, int(self.totals["departed"]))
@@ -184,10 +188,11 @@ class Window:
         return everything[numbers]
 
     def _compact(self) -> None:
-        remaining, before = self.take(self.numbers()), self.totals
+        remaining, before = self.take(numbers := self.numbers()), self.totals
+        identities = self.ledger.identities.take(numbers) if self._drop_resends else None
         self._begin_epoch(self.mark.epoch + 1)
         self._make_room(2 * len(remaining) + 1, 2 * len(remaining.items))
-        self._append(remaining, remaining.items)
+        self._append(remaining, remaining.items, identities)
         self.totals.late, self.totals.resent = before.late, before.resent
         held = self._held.nonzero()[0]
         gone = held[self.ledger.twu[held] == 0]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stream_miner.engine.baskets import NO_TIME, Baskets
 from stream_miner.errors import InputError
-from stream_miner.formats.values import MAX_NAME_LENGTH, MAX_TIME, MIN_TIME
+from stream_miner.formats.values import MAX_NAME_LENGTH, MAX_TIME, MIN_TIME, ItemCodes
 
 MARKER, VERSION = "columnar", 1
 _Text = Annotated[str, msgspec.Meta(max_length=MAX_NAME_LENGTH)]
@@ -18,7 +18,7 @@ _Text = Annotated[str, msgspec.Meta(max_length=MAX_NAME_LENGTH)]
 class _Columns(msgspec.Struct):
     places: int
     has_money: bool
-    names: list[_Text]
+    names: list[str]
     sizes: bytes
     items: bytes
     amounts: bytes
@@ -51,7 +51,7 @@ def pack(baskets: Baskets, **extra: object) -> bytes:
     return packed
 
 
-def unpack(message: dict[str, Any], places: int) -> Baskets:
+def unpack(message: dict[str, Any], places: int, codes: ItemCodes) -> Baskets:
     """Baskets from a decoded map that may come from anyone. Raises InputError unless all are sound."""
     if message[MARKER] != VERSION:
         raise InputError(f"this release reads columnar batches of version {VERSION} only")
@@ -62,8 +62,6 @@ def unpack(message: dict[str, Any], places: int) -> Baskets:
     if columns.places != places:
         raise InputError(f"the batch has {columns.places} decimal places, but `places` is {places}")
     names, count = columns.names, len(columns.sizes) // 4
-    if len(set(names)) < len(names) or not all(names) or list(map(str.strip, names)) != names:
-        raise InputError("the names of a columnar batch must be distinct, with no outer spaces")
     sizes = column(columns.sizes, "<u4", count, "sizes")
     items = column(columns.items, "<u4", int(sizes.sum()), "items")
     if not sizes.all() or (count and items.max() >= len(names)):
@@ -74,9 +72,9 @@ def unpack(message: dict[str, Any], places: int) -> Baskets:
     if ((times != NO_TIME) & ((times < MIN_TIME) | (times > MAX_TIME))).any():
         raise InputError("a columnar batch has a time out of range: times are in microseconds")
     return Baskets.from_lines(
-        names,
+        codes.names,
         sizes,
-        items,
+        codes.of(names).take(items),
         column(columns.amounts, "<i8", len(items), "amounts"),
         places=places,
         has_money=columns.has_money,

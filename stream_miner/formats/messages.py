@@ -13,7 +13,8 @@ from stream_miner.engine.arrays import Int64s, Records, starts_of
 from stream_miner.engine.baskets import Baskets
 from stream_miner.errors import InputError
 from stream_miner.formats import columnar
-from stream_miner.formats.rows import Prices, build_baskets
+from stream_miner.formats.fields import Row
+from stream_miner.formats.rows import RowReader
 
 MAX_MESSAGE_BYTES = 4 * 2**20
 MAX_SECONDS_AHEAD = 2 * 86_400  # more than any mistaken time zone
@@ -21,6 +22,14 @@ _PARTITION_BITS = 20
 _MSGPACK_MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
 # Fractions stay text, so that no float comes between a price and its amount.
 _json = msgspec.json.Decoder(float_hook=str)
+
+
+class _Usual(Row, gc=False):
+    baskets: list[Row] | None = None
+    columnar: Any = None
+
+
+_usual_json, _usual_msgpack = msgspec.json.Decoder(_Usual, float_hook=str), msgspec.msgpack.Decoder(_Usual)
 
 
 class Message(Protocol):
@@ -52,13 +61,14 @@ class Decoded:
     skipped_lines: int
 
 
-def decode(messages: Sequence[Message], places: int, prices: Prices | None = None) -> Decoded:
+def decode(messages: Sequence[Message], reader: RowReader) -> Decoded:
     """The messages' baskets in order, each with a time and its rank for "the latest N"."""
-    contents: list[Baskets | list[Any]] = []
+    reader.forget_if_full()
+    contents: list[Baskets | Sequence[Any]] = []
     rejections: list[Rejection] = []
     for index, message in enumerate(messages):
         try:
-            contents.append([] if message.value is None else _content(message.value, places, prices))
+            contents.append([] if message.value is None else _content(message.value, reader))
         except InputError as error:
             rejections.append(Rejection(index, None, str(error)))
             contents.append([])
@@ -73,7 +83,7 @@ def decode(messages: Sequence[Message], places: int, prices: Prices | None = Non
             parts += (batches := list(run))
             first += sum(map(len, batches))
             continue
-        built = build_baskets(rows := list(chain.from_iterable(run)), places, prices)
+        built = reader.build(rows := list(chain.from_iterable(run)))
         faults.update((first + place, reason) for place, reason in built.faults.items())
         parts.append(built.baskets)
         first, skipped = first + len(rows), skipped + built.skipped_lines
@@ -90,10 +100,20 @@ def record_times(details: Records) -> Int64s:
     return times
 
 
-def _parse(value: bytes) -> dict[str, Any]:
-    if len(value) > MAX_MESSAGE_BYTES:
-        raise InputError(f"the message has {len(value):,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}")
-    is_msgpack = bool(value) and value[0] in _MSGPACK_MAPS
+def _usual_rows(value: bytes, is_msgpack: bool) -> Sequence[Row] | None:
+    """None for any other shape, which `_parse` then reads or explains."""
+    try:
+        content = (_usual_msgpack if is_msgpack else _usual_json).decode(value)
+    except (ValueError, OverflowError, TypeError, RecursionError, msgspec.DecodeError):
+        return None
+    if content.columnar is not None:
+        return None
+    if content.items is msgspec.UNSET:
+        return content.baskets
+    return [Row(content.items, content.id, content.group, content.time)]
+
+
+def _parse(value: bytes, is_msgpack: bool) -> dict[str, Any]:
     try:
         if is_msgpack:
             content = msgpack.unpackb(value, timestamp=3)
@@ -108,12 +128,17 @@ def _parse(value: bytes) -> dict[str, Any]:
     return content
 
 
-def _content(value: bytes, places: int, prices: Prices | None) -> Baskets | list[Any]:
+def _content(value: bytes, reader: RowReader) -> Baskets | Sequence[Any]:
     """A columnar batch, or else the baskets as they were written."""
-    content = _parse(value)
+    if len(value) > MAX_MESSAGE_BYTES:
+        raise InputError(f"the message has {len(value):,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}")
+    is_msgpack = bool(value) and value[0] in _MSGPACK_MAPS
+    if (usual := _usual_rows(value, is_msgpack)) is not None:
+        return usual
+    content = _parse(value, is_msgpack)
     if columnar.MARKER in content and "items" in content and "sizes" in content:
-        batch = columnar.unpack(content, places)
-        if prices is not None and not batch.has_money:
+        batch = columnar.unpack(content, reader.places, reader.codes)
+        if reader.prices is not None and not batch.has_money:
             raise InputError("a columnar batch has no quantities to price: give `feed` the price table")
         return batch
     if "items" in content or "baskets" not in content:

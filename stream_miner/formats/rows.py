@@ -1,13 +1,10 @@
-"""Baskets as they are written in messages: a map with `items`, or just a list of items.
-
-They are read a field at a time across all the baskets, so that the loops run inside Python's built-ins.
-"""
+"""Baskets as they are written in messages: a map with `items`, or just a list of items."""
 
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from functools import cache, lru_cache
-from itertools import chain, repeat
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +13,14 @@ from stream_miner.engine.amounts import MAX_TOTAL, overflow, to_decimal, to_unit
 from stream_miner.engine.arrays import Flags, Int64s, starts_of
 from stream_miner.engine.baskets import MAX_LINES, NO_TIME, TEXT, Baskets
 from stream_miner.errors import InputError
-from stream_miner.formats.values import to_name, to_time
+from stream_miner.formats.fields import Fields
+from stream_miner.formats.values import NO_ITEM, ItemCodes, to_name, to_time
 
 Prices = Mapping[str, Decimal]
 _LISTS = {list, tuple, set, frozenset}
-_NO_ITEM, _NO_MONEY = -1, -MAX_TOTAL - 1
+_PLAIN = {str, int, float, type(None)}
+_NO_MONEY = -MAX_TOTAL - 1
+_REMEMBERED = 2**18
 
 
 class Built(NamedTuple):
@@ -29,25 +29,55 @@ class Built(NamedTuple):
     skipped_lines: int  # those with no item
 
 
-def build_baskets(rows: Sequence[Any], places: int, prices: Prices | None = None) -> Built:
-    if prices is None and (plain := _from_names(rows, places)):
-        return Built(plain, {}, 0)
-    return _Builder(places, prices).build(rows)
+class RowReader:
+    """Remembers names and amounts from one batch to the next. Its batches share their table of names."""
 
+    def __init__(self, places: int, prices: Prices | None = None) -> None:
+        self.places, self.prices = places, prices
+        self.codes = ItemCodes()
+        self._memos: dict[tuple[str, ...], _Memo] = {}
 
-def _from_names(rows: Sequence[Any], places: int) -> Baskets | None:
-    """In one pass, if they are all sound lists of strings."""
-    codes = _Codes()
-    try:
-        sizes = np.array(array("q", list(map(list.__len__, rows))))
-        if not len(sizes) or not 0 < sizes.min() <= sizes.max() <= MAX_LINES or type(rows[0][0]) is not str:
+    def build(self, rows: Sequence[Any]) -> Built:
+        if self.prices is None and (plain := self._from_names(rows)):
+            return Built(plain, {}, 0)
+        return _Builder(self).build(rows)
+
+    def forget_if_full(self) -> None:
+        """Between batches, so that memory stays flat while items and prices change."""
+        if len(self.codes) > _REMEMBERED:
+            self.codes = ItemCodes()
+        if sum(map(len, self._memos.values())) > _REMEMBERED:
+            self._memos = {}
+
+    def money(self, columns: Mapping[str, Sequence[Any]]) -> Callable[[Any], int]:
+        """`_line_money` of a line's value in one column, or of a tuple of its values in several."""
+        fields, places = tuple(columns), self.places
+
+        def convert(values: Any) -> int:
+            return _line_money(places, **dict(zip(fields, values if fields[1:] else [values], strict=True)))
+
+        # Other types can be equal and yet be spelt differently, as True and 1 are.
+        if not all(_PLAIN.issuperset(map(type, column)) for column in columns.values()):
+            return convert
+        return self._memos.setdefault(fields, _Memo(convert)).__getitem__
+
+    def _from_names(self, rows: Sequence[Any]) -> Baskets | None:
+        """In one pass, if they are all sound lists of strings."""
+        try:
+            sizes = np.array(array("q", list(map(list.__len__, rows))))
+            if (
+                not len(sizes)
+                or not 0 < sizes.min() <= sizes.max() <= MAX_LINES
+                or type(rows[0][0]) is not str
+            ):
+                return None
+            items = self.codes.of(chain.from_iterable(rows))
+        except (TypeError, InputError):
             return None
-        items = np.frombuffer(array("I", list(map(codes.__getitem__, chain.from_iterable(rows)))), np.uint32)
-    except (TypeError, OverflowError, InputError):
-        return None
-    return Baskets.from_lines(
-        list(codes), sizes, items, np.full(len(items), 10**places), places=places, has_money=False
-    )
+        amounts = np.full(len(items), 10**self.places)
+        return Baskets.from_lines(
+            self.codes.names, sizes, items, amounts, places=self.places, has_money=False
+        )
 
 
 def price_of(item: str, prices: Prices) -> Decimal:
@@ -56,8 +86,7 @@ def price_of(item: str, prices: Prices) -> Decimal:
     return prices[item]
 
 
-@lru_cache(maxsize=2**16, typed=True)
-def _line_money(amount: object, quantity: object, price: object, places: int) -> int:
+def _line_money(places: int, amount: object = None, quantity: object = None, price: object = None) -> int:
     """Twice the line's amount or _NO_MONEY, plus 1 for a return."""
     is_return = quantity is not None and to_decimal(quantity) < 0
     if amount is not None:
@@ -80,49 +109,30 @@ def _labels_by_name(names: list[str], items: Int64s, labels: Any) -> dict[str, s
     return dict(zip(map(names.__getitem__, items[has_label].tolist()), labels[has_label], strict=True))
 
 
-class _Codes(dict[Any, int]):
-    """From an item as it was written to its place among the keys, which are the names."""
+class _Memo(dict[Any, int]):
+    def __init__(self, convert: Callable[[Any], int]) -> None:
+        self._convert = convert
 
-    def __missing__(self, written: object) -> int:
-        name = to_name(written, "an item")
-        return self.setdefault(name, len(self)) if name else _NO_ITEM
-
-
-class _Fields:
-    """Maps by column. Anything but a map is the value of the main field."""
-
-    def __init__(self, records: Sequence[Any], main: str) -> None:
-        kinds = set(map(type, records))
-        self.is_bare = not any(issubclass(kind, dict) for kind in kinds)
-        if not self.is_bare and kinds != {dict}:
-            records = [each if isinstance(each, dict) else {main: each} for each in records]
-        self._records = records
-        self._present = set() if self.is_bare else set().union(*records)
-        self.main = records if self.is_bare else self[main]
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._present
-
-    def __getitem__(self, name: str) -> Sequence[Any]:
-        if name not in self:
-            return [None] * len(self._records)
-        return list(map(dict.get, self._records, repeat(name)))
+    def __missing__(self, key: Any) -> int:
+        return self.setdefault(key, self._convert(key))
 
 
 class _Builder:
     _starts: Int64s
 
-    def __init__(self, places: int, prices: Prices | None) -> None:
-        self._places, self._prices = places, prices
+    def __init__(self, reader: RowReader) -> None:
+        self._reader, self._places, self._prices = reader, reader.places, reader.prices
         self._faults: dict[int, str] = {}
 
     def build(self, rows: Sequence[Any]) -> Built:
-        fields = _Fields(rows, "items")
+        fields = Fields(rows, "items")
         lists = fields.main
         if not _LISTS.issuperset(map(type, lists)) or max(map(len, lists), default=0) > MAX_LINES:
             lists = self._read(list, _lines, [lists], ())
         heads = {
-            name: self._read(list, convert, [fields[field]], otherwise) if field in fields else otherwise
+            name: self._read(list, convert, [column], otherwise)
+            if (column := fields.get(field))
+            else otherwise
             for name, field, convert, otherwise in (
                 ("times", "time", lambda time: NO_TIME if time is None else to_time(time), NO_TIME),
                 ("ids", "id", lambda text: to_name(text, "an id"), ""),
@@ -130,13 +140,12 @@ class _Builder:
             )
         }
         self._starts = starts_of(np.fromiter(map(len, lists), np.int64, len(lists)))
-        lines = _Fields(list(chain.from_iterable(lists)), "item")
-        codes = _Codes()
-        code_of = codes.__getitem__
+        lines = Fields(list(chain.from_iterable(lists)), "item")
+        code_of, names = self._reader.codes.__getitem__, self._reader.codes.names
         if lines.main and type(lines.main[0]) is not str:  # numbers are never keys, lest True pass for 1
             code_of = cache(code_of)
-        items = self._read_lines(code_of, [lines.main], _NO_ITEM)
-        has_item, names = items != _NO_ITEM, list(codes)
+        items = self._read_lines(code_of, [lines.main], NO_ITEM)
+        has_item = items != NO_ITEM
         amounts, priced, returns = self._money(lines, has_item)
         labels = self._labels(lines)
         written = np.diff(self._starts)
@@ -172,20 +181,22 @@ class _Builder:
         )
         return Built(baskets, self._faults, int((written - sizes)[kept].sum()))
 
-    def _money(self, lines: _Fields, has_item: Flags) -> tuple[Int64s, Int64s, Int64s]:
+    def _money(self, lines: Fields, has_item: Flags) -> tuple[Int64s, Int64s, Int64s]:
         """Each line's amount, and for each basket its lines with money and its returned lines."""
         one, none = 10**self._places, np.zeros(len(self._starts) - 1, np.int64)
-        if lines.is_bare and self._prices is None:
-            return np.full(len(has_item), one), none, none
-        columns = [lines["amount"], lines["quantity"], lines["price"]]
+        columns = {name: column for name in ("amount", "quantity", "price") if (column := lines.get(name))}
         for line in (~has_item).nonzero()[0].tolist():
-            for column in columns:
-                column[line] = None  # type: ignore[index]
+            for column in columns.values():
+                column[line] = None
         if self._prices is not None:
-            columns[2] = self._read(
-                list, self._price, [lines.main, columns[0], columns[2]], 0, self._basket_of
-            )
-        money = self._read_lines(_line_money, [*columns, repeat(self._places)], 0)
+            given = [columns.get(name, [None] * len(has_item)) for name in ("amount", "price")]
+            columns["price"] = self._read(list, self._price, [lines.main, *given], 0, self._basket_of)
+        if not columns:
+            return np.full(len(has_item), one), none, none
+        values = (
+            list(zip(*columns.values(), strict=True)) if len(columns) > 1 else next(iter(columns.values()))
+        )
+        money = self._read_lines(self._reader.money(columns), [values], 0)
         amounts = money >> 1
         is_priced = amounts != _NO_MONEY
         amounts[~is_priced] = one
@@ -199,13 +210,13 @@ class _Builder:
 
     def _price(self, item: object, amount: object, price: object) -> object:
         name = to_name(item, "an item")
-        return price_of(name, self._prices or {}) if name and amount is None and price is None else price
+        return str(price_of(name, self._prices or {})) if name and amount is None and price is None else price
 
-    def _labels(self, lines: _Fields) -> Any:
-        if "label" not in lines:
+    def _labels(self, lines: Fields) -> Any:
+        if not (column := lines.get("label")):
             return ()
         label = cache(lambda text: to_name(text, "a label"))
-        return np.array(self._read(list, label, [lines["label"]], "", self._basket_of), object)
+        return np.array(self._read(list, label, [column], "", self._basket_of), object)
 
     def _per_basket(self, values: np.ndarray[Any, Any]) -> Int64s:
         totals = np.concatenate([[0], values.cumsum()])

@@ -1,6 +1,7 @@
 """Single values that files and messages share: names and times."""
 
 import re
+from array import array
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta, tzinfo
 from numbers import Integral
@@ -17,6 +18,7 @@ Value = TypeVar("Value")
 Locate = Callable[[int], str]  # from a row to where a user finds it, such as "sales.csv, line 7"
 
 MAX_NAME_LENGTH = 1_000
+NO_ITEM = -1
 _MICROSECOND = timedelta(microseconds=1)
 # A day inside what datetime can hold, so that any time zone can show them.
 MIN_TIME = (datetime(1, 1, 2, tzinfo=UTC) - EPOCH) // _MICROSECOND
@@ -37,6 +39,26 @@ def to_name(value: object, what: str) -> str:
     if len(name) > MAX_NAME_LENGTH:
         raise InputError(f"{what} has {len(name):,} characters, and the limit is {MAX_NAME_LENGTH:,}")
     return name
+
+
+class ItemCodes(dict[Any, int]):
+    """From an item as it was written to its place in `names`, a list that only grows; or to NO_ITEM."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def __missing__(self, written: object) -> int:
+        if not (name := to_name(written, "an item")):
+            return NO_ITEM
+        if (code := self.setdefault(name, len(self))) == len(self.names):
+            self.names.append(name)
+        return code
+
+    def of(self, items: Iterable[Any]) -> Codes:
+        try:
+            return np.frombuffer(array("I", list(map(self.__getitem__, items))), np.uint32)
+        except OverflowError:
+            raise InputError("an item has no name") from None
 
 
 def to_time(value: object, zone: tzinfo = UTC) -> int:

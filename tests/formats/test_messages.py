@@ -11,6 +11,8 @@ from records import FUZZ, NOW, Record, mutations
 from stream_miner import Miner
 from stream_miner.formats import columnar
 from stream_miner.formats.messages import decode
+from stream_miner.formats.rows import RowReader
+from stream_miner.formats.values import ItemCodes
 
 BASKET = {
     "id": "536365",
@@ -35,7 +37,7 @@ READ = (
 
 def decoded(*values, prices=None):
     encoded = [json.dumps(value).encode() if isinstance(value, dict) else value for value in values]
-    return decode([Record(value, offset) for offset, value in enumerate(encoded)], 4, prices)
+    return decode([Record(value, offset) for offset, value in enumerate(encoded)], RowReader(4, prices))
 
 
 COLUMNAR = columnar.pack(decoded(BASKET, {"items": [{"item": "oil", "quantity": -1}]}).baskets)
@@ -145,5 +147,5 @@ def test_any_message_is_either_mined_or_rejected(value):
     assert result.baskets[0] == READ
     assert all(rejection.message == 1 and rejection.reason for rejection in result.rejections)
     miner = Miner()
-    miner.update(columnar.unpack(msgpack.unpackb(columnar.pack(result.baskets[-1:])), 4))
+    miner.update(columnar.unpack(msgpack.unpackb(columnar.pack(result.baskets[-1:])), 4, ItemCodes()))
     assert list(next(miner.baskets())) == list(result.baskets[-1:])
