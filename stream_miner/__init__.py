@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from stream_miner.engine.dictionary import ItemDictionary
     from stream_miner.engine.query import Query
     from stream_miner.engine.results import Itemsets, Rules
-    from stream_miner.formats.files import read_baskets
+    from stream_miner.formats.files.reader import read_baskets
     from stream_miner.formats.output import write_table
     from stream_miner.formats.snapshots import Snapshot
     from stream_miner.miner import Miner
@@ -54,7 +54,7 @@ _HOMES = {
     "Query": "engine.query",
     "Rules": "engine.results",
     "Snapshot": "formats.snapshots",
-    "read_baskets": "formats.files",
+    "read_baskets": "formats.files.reader",
     "subscribe": "broker.subscriber",
     "write_table": "formats.output",
 }

@@ -5,3 +5,4 @@ INPUT_TOPIC = "baskets"
 OUTPUT_TOPIC = "stream-miner.results"
 DEAD_LETTER_TOPIC = "stream-miner.dead-letters"
 WINDOW = "28d"  # of the daemon
+LAYOUTS = ("lines", "baskets", "one-hot", "records", "spmf", "jsonl")

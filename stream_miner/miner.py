@@ -9,7 +9,6 @@ from stream_miner.engine.baskets import Baskets
 from stream_miner.engine.engine import Engine
 from stream_miner.errors import InputError
 from stream_miner.formats.rows import RowReader
-from stream_miner.formats.settings import Reading
 
 log = logging.getLogger(__name__)
 
@@ -29,10 +28,10 @@ class Miner(Engine):
 
         `columns` names a frame's columns, as for `read_baskets`. If this raises, nothing has changed.
         """
-        if hasattr(baskets, "columns"):
-            from stream_miner.formats.files import frame_baskets
+        if hasattr(type(baskets), "columns") or hasattr(baskets, "__arrow_c_stream__"):
+            from stream_miner.formats.files.reader import read_baskets
 
-            baskets = frame_baskets(baskets, Reading(**columns, places=self.places))
+            baskets = read_baskets(baskets, **columns, places=self.places)
         elif columns:
             raise InputError(f"{', '.join(columns)}: only a data frame has columns to name")
         elif not isinstance(baskets, Baskets):

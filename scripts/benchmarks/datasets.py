@@ -9,8 +9,6 @@ import numpy as np
 import polars as pl
 
 from stream_miner import Baskets, read_baskets
-from stream_miner.formats.files import frame_baskets
-from stream_miner.formats.settings import Reading
 
 JOURNEY = "complete-journey"
 
@@ -33,7 +31,7 @@ class Datasets:
 
     def baskets(self, name):
         if name == JOURNEY:
-            return frame_baskets(journey_table(), Reading())
+            return read_baskets(journey_table())
         return read_baskets(self.online_retail() if name == "online-retail" else self.file(name))
 
     def online_retail(self):

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
-import numpy as np
-
 from stream_miner.broker.connection import Connection
 from stream_miner.broker.sender import Sender
 from stream_miner.broker.topics import Topics
@@ -31,10 +29,8 @@ def feed(connection: Connection, topic: str, messages: Iterable[tuple[bytes | No
 def batches(baskets: Baskets, size: int) -> Iterator[tuple[bytes | None, bytes]]:
     """Each run of `size` baskets as one message for each group in it."""
     for first in range(0, len(baskets), size):
-        run = baskets[first : first + size]
-        groups, group_of = np.unique(run.groups, return_inverse=True)
-        for place, group in enumerate(groups.tolist()):
-            for value in _fitting(run[(group_of == place).nonzero()[0]]):
+        for group, part in baskets[first : first + size].by_group():
+            for value in _fitting(part):
                 yield group.encode() or None, value
 
 

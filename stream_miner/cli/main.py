@@ -1,7 +1,6 @@
 """The entry point: the commands, their logging, and errors as one line and an exit code."""
 
 import logging
-import re
 import sys
 from typing import Any
 
@@ -10,14 +9,11 @@ import click
 from stream_miner.cli.demo import demo
 from stream_miner.cli.feed import feed
 from stream_miner.cli.mine import mine
+from stream_miner.cli.options import as_flags
 from stream_miner.cli.run import run
-from stream_miner.cli.terminal import printable
+from stream_miner.cli.terminal import PrintableFormatter, printable
 from stream_miner.cli.watch import watch
 from stream_miner.errors import OptionError, StreamMinerError
-
-_OPTION_NAME = re.compile(
-    r"(?<![\w'./-])((?:min|max)_[a-z]+|[a-z]+_(?:dir|topic|port|file|mechanism))\b(?!['./]\w)"
-)
 
 
 class _Commands(click.Group):
@@ -25,8 +21,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(context)
         except StreamMinerError as error:
-            text = _OPTION_NAME.sub(lambda name: "--" + name[0].replace("_", "-"), str(error))
-            click.echo(f"Error: {printable(text)}", err=True)
+            click.echo(f"Error: {printable(as_flags(str(error)))}", err=True)
             context.exit(2 if isinstance(error, OptionError) else 1)
 
 
@@ -39,7 +34,7 @@ def main(context: click.Context) -> None:
     """Exact high-utility itemsets and rules, from files or a Kafka stream of sales."""
     layout = "%(asctime)s %(levelname)s %(message)s" if context.invoked_subcommand == "run" else "%(message)s"
     handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(logging.Formatter(layout))
+    handler.setFormatter(PrintableFormatter(layout))
     logger = logging.getLogger("stream_miner")
     logger.handlers = [handler]
     logger.setLevel(logging.WARNING if context.invoked_subcommand == "demo" else logging.INFO)

@@ -1,5 +1,6 @@
 """Options that several commands share. Each can also be set as STREAM_MINER_<NAME>."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +11,15 @@ from stream_miner import defaults
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+SALES = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+_OPTION_NAME = re.compile(
+    r"(?<![\w'./-])((?:min|max)_[a-z]+|[a-z]+_(?:dir|topic|port|file|mechanism|order|repeat))\b(?!['./]\w)"
+)
+
+
+def as_flags(message: str) -> str:
+    """With options spelt as on the command line."""
+    return _OPTION_NAME.sub(lambda name: "--" + name[0].replace("_", "-"), message)
 
 
 def option(flag: str, metavar: str | None, meaning: str, **settings: Any) -> Callable[[Command], Command]:
@@ -52,15 +62,24 @@ MONEY = Shared(
     ("--places", "N", "Decimal places of amounts.", {"type": int, "default": 4}),
 )
 COLUMNS = Shared(
-    ("--basket", "COLUMN", "Which basket a line is in. Usual column names need no flag."),
+    ("--layout", "|".join(defaults.LAYOUTS), "What a row is. [default: as the file shows]"),
+    ("--basket", "COLUMN", "Which basket a line is in. Usual names need no flag; `none` ignores one."),
     ("--item", "COLUMN", "What was sold."),
     ("--amount", "COLUMN", "The line's money."),
     ("--quantity", "COLUMN", "How many; negative for a return."),
     ("--price", "COLUMN", "The price of one."),
     ("--time", "COLUMN", "When it was sold."),
     ("--label", "COLUMN", "The item's name, for display."),
+    ("--store", "COLUMN", "Tells apart the baskets of different tills that have one id."),
+    ("--ids-repeat", "never|daily|per-file", "When an id starts a new basket."),
     ("--timezone", "ZONE", "Of times with no offset. [default: UTC]"),
-    ("--time-format", "FORMAT", "For times that are not ISO 8601, such as '%d/%m/%Y %H:%M'."),
+    ("--time-format", "FORMAT", "For unusual times: such as '%H.%M %d/%m/%Y', unix or excel."),
+    ("--date-order", "dmy|mdy", "For 03/04/2026, where no other date tells."),
+    ("--decimal", "point|comma", "For 1,234, where no other number tells."),
+    ("--separator", "CHARACTER", "Between cells. [default: as the file shows]"),
+    ("--encoding", "NAME", "Such as cp1252 or utf-16. [default: UTF-8]"),
+    ("--sheet", "NAME", "Of a workbook that has several."),
+    ("--skip-lines", "N", "Rows of title to pass over.", {"type": click.IntRange(0, 100)}),
 )
 OUTPUTS = Shared(
     ("--output", "PATH", "Write the itemsets: .jsonl, .csv, .parquet or SPMF's .txt.", {"type": Path}),

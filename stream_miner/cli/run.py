@@ -66,7 +66,7 @@ def run(context: click.Context, /, **values: Any) -> None:
     if given := QUERY.given(values):
         queries = {"default": {}} | queries | {"default": queries.get("default", {}) | given}
     if values["prices"]:
-        from stream_miner.formats.files import read_prices
+        from stream_miner.formats.files.reader import read_prices
 
         prices = read_prices(values["prices"])
     plain = ("state_dir", "input_topic", "output_topic", "dead_letter_topic", "window", "places")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from itertools import chain, count
+from itertools import chain, count, pairwise
 from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
@@ -168,6 +168,16 @@ class Baskets:
         names = list(map(self.names.__getitem__, codes.tolist()))
         labels = {name: self.labels[name] for name in names if name in self.labels} if self.labels else {}
         return replace(self, names=names, labels=labels, items=renumbered.take(self.items))
+
+    def by_group(self) -> Iterator[tuple[str, Baskets]]:
+        """Each group's baskets, in their order. Those with no group are under the empty name."""
+        place_of: defaultdict[str, int] = defaultdict(count().__next__)
+        places = np.fromiter(map(place_of.__getitem__, self.groups.tolist()), np.int64, len(self))
+        in_order = self[places.argsort(kind="stable")] if len(place_of) > 1 else self
+        for group, (first, last) in zip(
+            place_of, pairwise(starts_of(np.bincount(places)).tolist()), strict=True
+        ):
+            yield group, in_order[first:last]
 
     def _basket(self, index: int) -> Basket:
         lines, details = slice(*self.starts[index : index + 2]), self.details[index]

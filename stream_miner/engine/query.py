@@ -7,6 +7,7 @@ import numpy as np
 
 from stream_miner.engine.amounts import MAX_TOTAL, NO_FLOOR
 from stream_miner.engine.arrays import Int64s
+from stream_miner.engine.emptiness import why_no_itemsets, why_no_rules
 from stream_miner.engine.graph import AssociationGraph
 from stream_miner.engine.limits import Limits
 from stream_miner.engine.options import Measure, Options
@@ -65,6 +66,16 @@ class Query:
         if self._rules is None:
             self._rules = derive_rules(itemsets, self.options, self._sides, self._limits())
         return self._rules
+
+    def why_empty(self) -> str | None:
+        """Which filter leaves no itemsets, or else no rules. None if there are both."""
+
+        def mine(**given: object) -> Itemsets:
+            return Query(given, self._tree, self._graph, self._searcher).itemsets()
+
+        if not len(self.itemsets()):
+            return why_no_itemsets(self.options, int(self._window.totals["counted"]), mine)
+        return None if len(self.rules()) else why_no_rules(self.options, self.itemsets())
 
     def _refresh(self) -> None:
         # Held aside meanwhile, so that a limit or an interruption leaves nothing half done.

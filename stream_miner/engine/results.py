@@ -181,6 +181,26 @@ class Rules(Table[Rule]):
         totals = {"utility": self.utilities, "count": self.counts}
         return sides | totals | {"support": self.supports, "confidence": self.confidences, "lift": self.lifts}
 
+    def to_mlxtend(self) -> pandas.DataFrame:
+        """With the columns and frozensets of mlxtend's `association_rules`, and `utility`."""
+        import pandas
+
+        frame, implied = self.to_pandas(), self.confidences / self.lifts
+        given = self.supports / self.confidences
+        with np.errstate(divide="ignore", invalid="ignore"):
+            conviction = np.where(self.confidences < 1, (1 - implied) / (1 - self.confidences), np.inf)
+        columns = {
+            "antecedents": frame["antecedent"].map(frozenset),
+            "consequents": frame["consequent"].map(frozenset),
+            "antecedent support": given,
+            "consequent support": implied,
+            **{name: frame[name] for name in ("support", "confidence", "lift")},
+            "leverage": self.supports - given * implied,
+            "conviction": conviction,
+            "utility": frame["utility"],
+        }
+        return pandas.DataFrame(columns)
+
     def _take(self, rows: slice) -> Rules:
         return Rules(
             self.antecedents[rows],

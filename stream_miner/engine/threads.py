@@ -4,7 +4,7 @@ No pool outlives its job: one that did would hang a process that forks.
 """
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
@@ -22,6 +22,15 @@ def side_by_side(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[
     with ThreadPoolExecutor(len(others)) as pool:
         helpers = [pool.submit(work, part) for part in others]
         return [work(first), *(helper.result() for helper in helpers)]
+
+
+def ahead(parts: Iterator[Part]) -> Iterator[Part]:
+    """The parts, each made on another thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, parts, None)
+        while (part := coming.result()) is not None:
+            coming = pool.submit(next, parts, None)
+            yield part
 
 
 def shares(count: int, smallest: int) -> list[slice]:

@@ -21,7 +21,7 @@ MAX_SECONDS_AHEAD = 2 * 86_400  # more than any mistaken time zone
 _PARTITION_BITS = 20
 _MSGPACK_MAPS = frozenset([*range(0x80, 0x90), 0xDE, 0xDF])
 # Fractions stay text, so that no float comes between a price and its amount.
-_json = msgspec.json.Decoder(float_hook=str)
+JSON = msgspec.json.Decoder(float_hook=str)
 
 
 class _Usual(Row, gc=False):
@@ -100,7 +100,7 @@ def record_times(details: Records) -> Int64s:
     return times
 
 
-def _usual_rows(value: bytes, is_msgpack: bool) -> Sequence[Row] | None:
+def usual_rows(value: bytes, is_msgpack: bool) -> Sequence[Row] | None:
     """None for any other shape, which `_parse` then reads or explains."""
     try:
         content = (_usual_msgpack if is_msgpack else _usual_json).decode(value)
@@ -118,7 +118,7 @@ def _parse(value: bytes, is_msgpack: bool) -> dict[str, Any]:
         if is_msgpack:
             content = msgpack.unpackb(value, timestamp=3)
         else:
-            content = _json.decode(value.removeprefix(b"\xef\xbb\xbf"))
+            content = JSON.decode(value.removeprefix(b"\xef\xbb\xbf"))
     except (RecursionError, msgpack.StackError):
         raise InputError("the message is nested too deeply") from None
     except (ValueError, OverflowError, msgspec.DecodeError) as error:
@@ -133,7 +133,7 @@ def _content(value: bytes, reader: RowReader) -> Baskets | Sequence[Any]:
     if len(value) > MAX_MESSAGE_BYTES:
         raise InputError(f"the message has {len(value):,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}")
     is_msgpack = bool(value) and value[0] in _MSGPACK_MAPS
-    if (usual := _usual_rows(value, is_msgpack)) is not None:
+    if (usual := usual_rows(value, is_msgpack)) is not None:
         return usual
     content = _parse(value, is_msgpack)
     if columnar.MARKER in content and "items" in content and "sizes" in content:

@@ -1,8 +1,10 @@
 """Results as JSON Lines, CSV, Parquet or SPMF text."""
 
 import io
+import json
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ import numpy as np
 from stream_miner.engine.results import Column, ItemLists, Itemsets, Table
 from stream_miner.errors import OptionError, StreamMinerError
 from stream_miner.formats import text
+from stream_miner.progress import PARTIAL_FILES, progress
 
 Blocks = Iterator[bytes | memoryview]
 _Pieces = list[bytes | text.Words | text.Decimals]
@@ -31,14 +34,19 @@ def write_table(table: Table[Any], path: str | Path) -> None:
     check_output(path := Path(path))
     target = path.resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    PARTIAL_FILES.add(partial)
+    progress(f"Writing {path}")
     try:
         with partial.open("wb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
             file.writelines(_WRITERS[path.suffix.lower()](table))
         partial.replace(target)
     except OSError as error:
         raise StreamMinerError(f"cannot write {path}: {error.strerror}") from None
     finally:
         partial.unlink(missing_ok=True)
+        PARTIAL_FILES.discard(partial)
 
 
 def json_rows(table: Table[Any], after_each: bytes = b"\n") -> Blocks:
@@ -90,7 +98,7 @@ def _spmf(table: Table[Any]) -> Blocks:
     numbers = dict(zip(names, names, strict=True))
     if not all(re.fullmatch("0|[1-9][0-9]*", name) for name in names):
         numbers = {name: str(number) for number, name in enumerate(names, start=1)}
-        header = (f"@ITEM={number}={' '.join(name.splitlines())}\n" for name, number in numbers.items())
+        header = (f"@ITEM={number}={_on_one_line(name)}\n" for name, number in numbers.items())
         yield f"@CONVERTED_FROM_TEXT\n{''.join(header)}".encode()
     pieces: _Pieces = []
     for side in sides:
@@ -101,6 +109,10 @@ def _spmf(table: Table[Any]) -> Blocks:
     for name, tag in tags.items():
         pieces += [f" #{tag}: ".encode(), _numbers(table, name, columns[name])]
     yield from text.lines([*pieces[1:], b"\n"], len(table))
+
+
+def _on_one_line(name: str) -> str:
+    return name if name.isprintable() and not name.startswith('"') else json.dumps(name)
 
 
 _WRITERS: dict[str, Callable[[Table[Any]], Blocks]] = {

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import UTC, tzinfo
 from decimal import Decimal
 from functools import cache
 from itertools import chain
@@ -32,8 +33,8 @@ class Built(NamedTuple):
 class RowReader:
     """Remembers names and amounts from one batch to the next. Its batches share their table of names."""
 
-    def __init__(self, places: int, prices: Prices | None = None) -> None:
-        self.places, self.prices = places, prices
+    def __init__(self, places: int, prices: Prices | None = None, zone: tzinfo = UTC) -> None:
+        self.places, self.prices, self.zone = places, prices, zone
         self.codes = ItemCodes()
         self._memos: dict[tuple[str, ...], _Memo] = {}
 
@@ -126,7 +127,7 @@ class _Builder:
 
     def build(self, rows: Sequence[Any]) -> Built:
         fields = Fields(rows, "items")
-        lists = fields.main
+        lists, zone = fields.main, self._reader.zone
         if not _LISTS.issuperset(map(type, lists)) or max(map(len, lists), default=0) > MAX_LINES:
             lists = self._read(list, _lines, [lists], ())
         heads = {
@@ -134,7 +135,7 @@ class _Builder:
             if (column := fields.get(field))
             else otherwise
             for name, field, convert, otherwise in (
-                ("times", "time", lambda time: NO_TIME if time is None else to_time(time), NO_TIME),
+                ("times", "time", lambda time: NO_TIME if time is None else to_time(time, zone), NO_TIME),
                 ("ids", "id", lambda text: to_name(text, "an id"), ""),
                 ("groups", "group", lambda text: to_name(text, "a group"), ""),
             )

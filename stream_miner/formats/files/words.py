@@ -20,7 +20,7 @@ from stream_miner.engine.compiled import inline, kernel
 from stream_miner.engine.threads import side_by_side
 from stream_miner.formats.octets import PADDING, Octets, octets_of
 
-_NEWLINE, _RETURN, _SPACE, _COLON, _AT, _HASH, _PERCENT = b"\n\r :@#%"
+_NEWLINE, _SPACE, _COLON, _AT, _HASH, _PERCENT = b"\n :@#%"
 _ITEMS, _AMOUNTS = 0, 2  # by the colons before them
 _SLOT = record(head=np.int64, size=np.int32, code=np.uint32)  # a word's first eight bytes; size 0 is free
 _LINE = record(number=np.uint32, colons=np.uint32, size=np.uint32)
@@ -99,13 +99,13 @@ def _scan(
         if is_basket:
             lines[rows].number, lines[rows].colons, lines[rows].size = number, colons, words - first_word
             rows += 1
-        at += 2 if octets[at] & 0xFFFF == _RETURN | _NEWLINE << 8 else 1
+        at += 1
     return rows, words, distinct
 
 
 @inline
 def _ends_line(letter: int) -> bool:
-    return (letter == _NEWLINE) | (letter == _RETURN)
+    return letter == _NEWLINE
 
 
 @inline

@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -11,23 +12,35 @@ from stream_miner.engine.amounts import to_units
 from stream_miner.engine.arrays import Codes, Int64s, starts_of
 from stream_miner.engine.baskets import Baskets
 from stream_miner.errors import InputError
+from stream_miner.formats.files.texts import Text
+from stream_miner.formats.files.words import Scanned, scan
 from stream_miner.formats.values import convert_distinct, to_name
-from stream_miner.formats.words import Scanned, scan
 
 log = logging.getLogger(__name__)
 Value = TypeVar("Value")
 
 
-def spmf_baskets(text: bytes, places: int, source: str) -> Baskets:
-    scanned = scan(text)
-    has_money = bool(scanned.colons.any())
+def spmf_baskets(text: Text, places: int) -> Iterator[Baskets]:
+    labels: dict[str, str] = {}
+    has_money = None
+    for block in text.blocks():
+        scanned = scan(block.text)
+        if has_money is None and len(scanned.colons):
+            has_money = bool(scanned.colons.any())
+            log.info("%s: %s", text.name, "SPMF, with amounts" if has_money else "FIMI, with no amounts")
+        pairs = re.findall(rb"@ITEM=([^=\n]*)=(.*)", block.text)
+        labels.update((item.decode().strip(), to_name(label.decode(), "a label")) for item, label in pairs)
+        scanned = scanned._replace(numbers=scanned.numbers + np.int64(block.first_line - 1))
+        yield replace(_baskets(scanned, bool(has_money), places, text.name), labels=labels)
+
+
+def _baskets(scanned: Scanned, has_money: bool, places: int, source: str) -> Baskets:
 
     def locate(row: int) -> str:
         return f"{source}, line {scanned.numbers[row]}"
 
     if len(faulty := (scanned.colons != 2 * has_money).nonzero()[0]):
         raise InputError(f"{locate(int(faulty[0]))}: expected `items:total:amounts`, as in SPMF")
-    log.info("%s: %s", source, "SPMF, with amounts" if has_money else "FIMI, with no amounts")
 
     def converted(words: list[str], codes: Codes, convert: Callable[[str], Value]) -> list[Value]:
         def locate_word(word: int) -> str:
@@ -41,18 +54,14 @@ def spmf_baskets(text: bytes, places: int, source: str) -> Baskets:
         _check_sizes(scanned, locate)
         units = converted(scanned.amount_words, scanned.amounts, lambda word: to_units(word, 1, places))
         amounts = np.array(units, np.int64).take(scanned.amounts)
-    pairs = re.findall(rb"@ITEM=([^=\r\n]*)=([^\r\n]*)", text)
-    labels = {item.decode().strip(): to_name(label.decode(), "a label") for item, label in pairs}
     return Baskets.from_lines(
-        names, scanned.sizes, scanned.items, amounts, places=places, has_money=has_money, labels=labels
+        names, scanned.sizes, scanned.items, amounts, places=places, has_money=has_money
     )
 
 
 def _item(word: str) -> str:
-    if "," in word or ";" in word or to_name(word, "an item") != word:
-        raise InputError(
-            f"expected items with spaces between them, not {word!r:.60}. For a table, give --layout"
-        )
+    if not word.isdecimal() and ("," in word or ";" in word or to_name(word, "an item") != word):
+        raise InputError(f"expected items with spaces between them, not {word!r:.60}: give --layout")
     return word
 
 
