@@ -1,12 +1,15 @@
 import json
 import shlex
+import signal
 import subprocess
 import sys
+import time
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
+from live import COMMAND
 
 CASES = Path(__file__).parents[1] / "cases"
 SALES = CASES / "repeated_item.csv"
@@ -76,3 +79,53 @@ def test_a_replay_gets_past_a_nearly_empty_window_that_is_over_the_limit(cli, tm
 def test_help_imports_nothing_heavy():
     code = "import sys, stream_miner.cli.main; print({'numpy', 'polars', 'kafka', 'rich'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_standard_input():
+    command = [COMMAND, "mine", "-", "--min-utility", "13"]
+    output = subprocess.run(command, input=SALES.read_bytes(), capture_output=True, check=True)
+    assert b"jam + oil" in output.stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ([], "No itemsets: --min-support 10 leaves none; without it, the best has utility"),
+        (["--min-utility", 999], "No itemsets: --min-utility 999 leaves none"),
+        (["--min-utility", 1, "--include", "gin"], "No itemsets: include ['gin'] leaves none"),
+        (
+            ["--min-utility", 999, "--min-length", 9],
+            "together, --min-utility 999 and --min-length 9 leave none",
+        ),
+        (["--min-utility", 1, "--max-length", 1], "No rules: no itemset has two items or more"),
+    ],
+)
+def test_an_empty_result_is_a_success_that_names_the_filter(cli, tmp_path, flags, message):
+    result = cli("mine", SALES, *flags, "--rules", tmp_path / "rules.csv")
+    assert (result.exit_code, message in result.stderr) == (0, True), result.stderr
+
+
+def test_ctrl_c_ends_a_long_search_and_leaves_no_file(tmp_path):
+    (tmp_path / "sales.dat").write_text((" ".join(map(str, range(60))) + "\n") * 2)
+    flags = [
+        "--min-utility",
+        "1",
+        "--min-length",
+        "30",
+        "--max-length",
+        "30",
+        "--top",
+        "1",
+        "--max-work",
+        "1e18",
+    ]
+    command = [COMMAND, "mine", "sales.dat", "--by", "utility", *flags, "--output", "out.csv"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert any("2 baskets" in line for line in process.stderr)
+            time.sleep(0.3)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == 130
+        finally:
+            process.kill()
+    assert [path.name for path in tmp_path.iterdir()] == ["sales.dat"]

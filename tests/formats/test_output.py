@@ -65,3 +65,23 @@ def test_spmf_text(tmp_path, baskets, text):
     miner.update(baskets)
     write_table(miner.query(min_support=1, min_utility=0).itemsets(), tmp_path / "out.txt")
     assert (tmp_path / "out.txt").read_text() == text
+
+
+def test_rules_in_the_columns_of_mlxtend():
+    miner = Miner()
+    miner.update([["tea", "jam"], ["tea"], ["tea", "jam"], ["oil"]])
+    rows = miner.query(min_support=2).rules().to_mlxtend().to_dict("records")
+    assert (rows[0].pop("antecedents"), rows[0].pop("consequents")) == ({"tea"}, {"jam"})
+    assert rows[0] == pytest.approx(
+        {
+            "antecedent support": 0.75,
+            "consequent support": 0.5,
+            "support": 0.5,
+            "confidence": 2 / 3,
+            "lift": 4 / 3,
+            "leverage": 0.125,
+            "conviction": 1.5,
+            "utility": 4,
+        }
+    )
+    assert rows[1]["conviction"] == float("inf")

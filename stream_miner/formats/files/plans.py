@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from statistics import median_high
 from typing import NamedTuple
 
 from stream_miner.errors import InputError
@@ -37,6 +38,9 @@ class Plan(NamedTuple):
 
 def make_plan(sheet: Sheet, reading: Reading) -> Plan:
     skipped = 0 if sheet.has_header else reading.skip_lines or 0
+    if not sheet.has_header and sheet.head and "".join(sheet.head[0][:1]).startswith("```"):
+        raise InputError(f"{sheet.name} is inside a Markdown fence: delete the lines with ```")
+    skipped = max(skipped, any(row[:1] in (["sep="], ["sep=,"], ["sep=;"]) for row in sheet.head[:1]))
     rows = [[] if place < skipped else _trimmed(row) for place, row in enumerate(sheet.head)]
     if not any(rows):
         raise InputError(f"{sheet.name} is empty")
@@ -88,8 +92,10 @@ def _header_row(rows: Rows, reading: Reading) -> int:
     names = [count_column_names(row, reading) for row in top]
     if max(names) > 1 and reading.layout in (None, "lines"):
         return names.index(max(names))
-    widths = sorted(len(row) for row in rows if row)
-    return next(place for place, row in enumerate(rows) if len(row) >= widths[len(widths) // 2])
+    usual = median_high(len(row) for row in rows if row)
+    return next(
+        place for place, row in enumerate(rows) if len(row) >= usual - (usual > 3)
+    )  # an index has no name
 
 
 def _basket_rows(sheet: Sheet, rows: Rows, at: int, reading: Reading) -> Plan:
@@ -110,11 +116,16 @@ def _basket_rows(sheet: Sheet, rows: Rows, at: int, reading: Reading) -> Plan:
 
 
 def _title_rows(rows: Rows, first: int) -> int:
-    """Those that an empty row sets apart from the rest, if none of their cells comes again."""
+    """Those at the top with a lone cell that never comes again, or two if an empty row sets them apart."""
+    counts = Counter(cell for row in rows for cell in row)
     gap = next((place for place in range(first, min(first + 6, len(rows))) if not rows[place]), 0)
-    later = {cell for row in rows[gap:] for cell in row}
-    is_apart = gap and later and all(len(row) <= 2 and later.isdisjoint(row) for row in rows[first:gap])
-    return gap if is_apart else 0
+
+    def is_title(place: int) -> bool:
+        is_short = len(rows[place]) <= 1 + (place < gap)
+        return is_short and all(counts[cell] == 1 and not cell.isdecimal() for cell in rows[place])
+
+    end = next((place for place in range(first, len(rows)) if not is_title(place)), first)
+    return end if end > first else 0
 
 
 def _are_baskets(rows: Rows) -> bool:
