@@ -17,8 +17,9 @@ if TYPE_CHECKING:
     from stream_miner.broker.subscriber import subscribe
     from stream_miner.engine.baskets import Baskets
     from stream_miner.engine.dictionary import ItemDictionary
-    from stream_miner.engine.query import Query
+    from stream_miner.engine.queries.query import Query
     from stream_miner.engine.results import Itemsets, Rules
+    from stream_miner.engine.taxonomy import Taxonomy
     from stream_miner.formats.files.reader import read_baskets
     from stream_miner.formats.output import write_table
     from stream_miner.formats.snapshots import Snapshot
@@ -39,6 +40,7 @@ __all__ = [
     "Rules",
     "Snapshot",
     "StreamMinerError",
+    "Taxonomy",
     "read_baskets",
     "subscribe",
     "write_table",
@@ -51,9 +53,10 @@ _HOMES = {
     "ItemDictionary": "engine.dictionary",
     "Itemsets": "engine.results",
     "Miner": "miner",
-    "Query": "engine.query",
+    "Query": "engine.queries.query",
     "Rules": "engine.results",
     "Snapshot": "formats.snapshots",
+    "Taxonomy": "engine.taxonomy",
     "read_baskets": "formats.files.reader",
     "subscribe": "broker.subscriber",
     "write_table": "formats.output",

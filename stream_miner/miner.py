@@ -9,6 +9,7 @@ from stream_miner.engine.baskets import Baskets
 from stream_miner.engine.engine import Engine
 from stream_miner.errors import InputError
 from stream_miner.formats.rows import RowReader
+from stream_miner.retail.offers import Offer, Offers
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +23,8 @@ class Miner(Engine):
     >>> [(row.items, row.count) for row in pairs.itemsets()]
     [(('jam', 'tea'), 2)]
     """
+
+    _offers: Offers | None = None
 
     def update(self, baskets: Any, **columns: Any) -> None:
         """Add baskets: from `read_baskets`, as in messages, as lists of items, or as a data frame.
@@ -39,6 +42,12 @@ class Miner(Engine):
                 baskets.get("baskets", [baskets]) if isinstance(baskets, Mapping) else baskets
             )
         super().update(baskets)
+
+    def offers(self, cart: Iterable[str], count: int = 5, exclude: Iterable[str] = ()) -> list[Offer]:
+        """Items to suggest for a cart, the best first, each with its reason."""
+        if self._offers is None or self._offers.mark != self.sales.core.window.mark:
+            self._offers = Offers(self.sales.core)
+        return self._offers.for_cart(cart, count, exclude)
 
     @cached_property
     def _reader(self) -> RowReader:

@@ -13,6 +13,8 @@ class Sale:
     time: int = 0  # seconds
     order: int = 0
     is_return: bool = False
+    group: str = ""
+    id: str = ""
 
 
 def window_of(sales, window):
@@ -40,8 +42,8 @@ def itemsets(sales, options, known=None):
     """Rows of (items, utility, count). `options` has every default spelt out."""
     utilities, counts = known or totals(sales, options.get("max_length"))
     positive = sum(amount for sale in sales for amount in sale.amounts.values() if amount > 0)
-    min_utility = _threshold(options.get("min_utility", "-1e30"), positive)
-    min_count = max(_threshold(options.get("min_support", 1), sum(not sale.is_return for sale in sales)), 1)
+    min_utility = threshold(options.get("min_utility", "-1e30"), positive)
+    min_count = max(threshold(options.get("min_support", 1), sum(not sale.is_return for sale in sales)), 1)
     include, exclude = set(options.get("include", ())), set(options.get("exclude", ()))
     rows = [
         (items, Decimal(utility), counts[items])
@@ -72,6 +74,6 @@ def rules(sales, options, known=None):
     return rows
 
 
-def _threshold(value, total):
+def threshold(value, total):
     text = str(value)
     return Decimal(text[:-1]) * total / 100 if text.endswith("%") else Decimal(text)

@@ -64,6 +64,8 @@ def to_baskets(sales):
         places=4,
         has_money=True,
         times=[sale.time * 10**6 for sale in sales],
+        groups=[sale.group for sale in sales],
+        ids=[sale.id for sale in sales],
         returns=[sale.is_return for sale in sales],
     )
     baskets.details["order"] = [sale.order for sale in sales]

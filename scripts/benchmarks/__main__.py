@@ -6,6 +6,7 @@ from pathlib import Path
 
 import daemon_cases
 import interface_cases
+import offer_cases
 import peer_cases
 import scale_cases
 from datasets import Datasets
@@ -21,6 +22,7 @@ SUITES = {
     "growth": scale_cases.growth,
     "memory": scale_cases.memory,
     "interfaces": interface_cases.interfaces,
+    "offers": offer_cases.offers,
     "startup": interface_cases.startup,
     "daemon": daemon_cases.daemon,
 }

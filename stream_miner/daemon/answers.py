@@ -3,7 +3,7 @@
 import logging
 import time
 
-from stream_miner.engine.query import Query
+from stream_miner.engine.queries.query import Query
 from stream_miner.engine.results import Itemsets
 from stream_miner.errors import LimitError
 from stream_miner.formats.snapshots import NO_ROWS, encode_rows

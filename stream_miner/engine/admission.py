@@ -88,10 +88,25 @@ def admit(stored: Stored, ledger: Ledger, first: int, last: int, size: int, dura
             by_time and stored.details[ledger.queue[0]].time <= totals.newest - duration
         ):
             oldest = _dequeue(stored, ledger.queue, totals.baskets, by_time)
-            _account(stored, ledger, oldest, False, one)
-            ledger.departures[totals.departed] = oldest
-            totals.departed += 1
+            _depart(stored, ledger, oldest, one)
             totals.late += oldest == basket
+
+
+@kernel
+def dismiss(stored: Stored, ledger: Ledger, arrived: int, orders: Int64s, one: int) -> None:
+    for order in orders:
+        low, high = 0, arrived - 1
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if stored.details[middle].order < order else (low, middle)
+        _depart(stored, ledger, low, one)
+
+
+@inline
+def _depart(stored: Stored, ledger: Ledger, basket: int, one: int) -> None:
+    _account(stored, ledger, basket, False, one)
+    ledger.departures[ledger.totals[0].departed] = basket
+    ledger.totals[0].departed += 1
 
 
 @kernel

@@ -6,6 +6,7 @@ in bulk. Until then, those that are asked for catch up by scanning the recent li
 
 from array import array
 from collections import defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 from pyroaring import BitMap
@@ -45,6 +46,17 @@ class Bitmaps:
     def holding_any(self, items: Int64s) -> Int64s:
         return np.array(BitMap.union(BitMap(), *self.of(items)).to_array(), np.int64)
 
+    def filled(self) -> Mapping[int, BitMap]:
+        """Every item's bitmap, with baskets that have left among them. Later baskets may be added at any time."""
+        self._follow_window()
+        if self._filled < self._mark.arrived:
+            self._fill_all()
+        return self._bitmaps
+
+    def _fill_all(self) -> None:
+        self._fill(np.arange(len(self._window.ledger.twu)))
+        self._filled, self._scanned = self._mark.arrived, 0
+
     def _clear(self) -> None:
         self._bitmaps: defaultdict[int, BitMap] = defaultdict(BitMap)
         self._departed = BitMap()
@@ -60,8 +72,7 @@ class Bitmaps:
         recent = int(window.stored.starts[window.mark.arrived] - window.stored.starts[self._filled])
         self._mark, self._scanned = window.mark, self._scanned + recent
         if self._scanned > _COST_PER_ITEM * len(window.dictionary) + _COST_PER_LINE * recent:
-            self._fill(np.arange(len(window.ledger.twu)))
-            self._filled, self._scanned = window.mark.arrived, 0
+            self._fill_all()
 
     def _bitmaps_of(self, items: Int64s) -> list[BitMap]:
         if self._filled < self._mark.arrived:

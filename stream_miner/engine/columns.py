@@ -54,15 +54,19 @@ def intersect(first: Int64s, second: Int64s, counted: Int64s, both: Int64s) -> i
 
 
 @inline
+def lowest_bit(word: int) -> int:
+    return popcount(word ^ (word - 1)) - 1
+
+
+@inline
 def add_amounts(bits: Int64s, first: Int64s, second: Int64s, sums: Int64s | None) -> int:
     """The total of first + second over the baskets in `bits`. Each basket's sum goes to `sums`."""
     total = 0
     for word in range(len(bits)):
         remaining = bits[word]
         while remaining:
-            lowest = remaining & -remaining
-            place = (word << 6) + popcount(lowest ^ (lowest - 1)) - 1
-            remaining ^= lowest
+            place = (word << 6) + lowest_bit(remaining)
+            remaining &= remaining - 1
             amount = first[place] + second[place]
             total += amount
             if sums is not None:

@@ -1,7 +1,7 @@
-"""One window, with the tree and the graph that its standing queries share."""
+"""The engine as a whole: a window to update, and queries to ask of it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -10,22 +10,21 @@ from stream_miner.engine import fup
 from stream_miner.engine.amounts import DEFAULT_PLACES, check_places
 from stream_miner.engine.arrays import Records
 from stream_miner.engine.baskets import Baskets, to_datetime
-from stream_miner.engine.bitmaps import Bitmaps
+from stream_miner.engine.core import Workshop
 from stream_miner.engine.dictionary import ItemDictionary
-from stream_miner.engine.graph import AssociationGraph
-from stream_miner.engine.query import Query
-from stream_miner.engine.results import ItemLists, Itemsets
-from stream_miner.engine.search.runner import Searcher
+from stream_miner.engine.followers import Sales
+from stream_miner.engine.lists import ItemLists
+from stream_miner.engine.queries.query import Query
+from stream_miner.engine.results import Itemsets
 from stream_miner.engine.span import Span
-from stream_miner.engine.totals import Totals, add_window
-from stream_miner.engine.tree import UtilityTree
+from stream_miner.engine.taxonomy import Taxonomy
 from stream_miner.engine.window import Window
 from stream_miner.errors import InputError
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """The window as it is now; the tree and the graph as of the last result."""
+    """The window as it is now; the trees and graphs, of all groups and levels, as of the last result."""
 
     baskets: int
     lines: int
@@ -50,14 +49,12 @@ class Engine:
         places: int = DEFAULT_PLACES,
         dictionary: ItemDictionary | None = None,
         drop_resends: bool = False,
+        taxonomy: Taxonomy | None = None,
     ) -> None:
         self.span, self.places = Span.parse(window), check_places(places)
         self.dictionary = ItemDictionary() if dictionary is None else dictionary
         self._window = Window(self.span, places, self.dictionary, drop_resends)
-        self._bitmaps = Bitmaps(self._window)
-        self._tree = UtilityTree(self._window, self._bitmaps)
-        self._graph = AssociationGraph(self._window, self._bitmaps)
-        self._searcher = Searcher()
+        self.sales = Sales(self._window, Workshop(), taxonomy)
 
     def __len__(self) -> int:
         """Baskets in the window."""
@@ -94,23 +91,15 @@ class Engine:
 
     def query(self, **options: object) -> Query:
         """A standing query. It costs nothing until its result is asked for, or once it is dropped."""
-        return Query(options, self._tree, self._graph, self._searcher)
+        return Query(options, self.sales)
 
     def totals(self, itemsets: Iterable[Iterable[str]]) -> Itemsets:
-        """The exact utility and count of any itemsets, in the order given."""
-        window, rows = self._window, list(itemsets)
+        """The exact utility and count of any itemsets, in the order given. They may hold categories."""
+        rows = list(itemsets)
         lists = ItemLists.of(sorted({str(name).strip() for name in row}) for row in rows)
-        sizes = np.diff(lists.starts)
-        if not sizes.all() or any(isinstance(row, str) for row in rows):
+        if not lists.sizes.all() or any(isinstance(row, str) for row in rows):
             raise InputError("each itemset must be a list of one or more items")
-        unseen = len(window.ledger.counts)
-        codes = np.array([self.dictionary.codes.get(name, unseen) for name in lists.names], np.int64)
-        seen = (np.maximum.reduceat(codes[lists.items], lists.starts[:-1]) < unseen).nonzero()[0]
-        totals = Totals.zero(lists.starts, codes[lists.items].astype(np.uint32), with_utility=True)
-        add_window(totals, seen, window, self._bitmaps)
-        return Itemsets(
-            lists, totals.utilities, totals.counts, self.counted, self.places, self.dictionary.labels, {}
-        )
+        return replace(self.sales.at_level(None).totals(lists), all_labels=self.dictionary.labels)
 
     def baskets(self, size: int = 50_000) -> Iterator[Baskets]:
         """The baskets in the window, in their order of arrival, up to `size` at a time."""
@@ -128,25 +117,26 @@ class Engine:
         return to_datetime(earliest), to_datetime(latest)
 
     def statistics(self) -> Statistics:
-        totals, indexes = self._window.totals, {"tree": self._tree, "graph": self._graph}
+        totals, cores = self._window.totals, self.sales.cores()
+        upkeep = self.sales.core.workshop.upkeep
         return Statistics(
             baskets=len(self),
             lines=self.lines,
             items=int(np.count_nonzero(self._window.ledger.twu)),
             late=int(totals.late),
             resent=int(totals.resent),
-            tree_items=len(self._tree.header.names),
-            tree_nodes=self._tree.node_count,
-            graph_items=len(self._graph.header.names),
-            graph_edges=self._graph.edge_count,
+            tree_items=sum(len(core.tree.header.names) for core in cores),
+            tree_nodes=sum(core.tree.node_count for core in cores),
+            graph_items=sum(len(core.graph.header.names) for core in cores),
+            graph_edges=sum(core.graph.edge_count for core in cores),
             fup_cases={
                 (name, case): total
-                for name, index in indexes.items()
-                for case, total in zip(fup.CASES, index.cases.tolist(), strict=True)
+                for name, tally in upkeep.items()
+                for case, total in zip(fup.CASES, tally.cases.tolist(), strict=True)
             },
             upkeep={
-                (name, event): index.events[event]
-                for name, index in indexes.items()
+                (name, event): tally.events[event]
+                for name, tally in upkeep.items()
                 for event in ("promoted", "removed", "rebuilt")
             },
         )

@@ -9,20 +9,14 @@ import numpy as np
 
 from stream_miner.engine.admission import Stored
 from stream_miner.engine.arrays import Codes, Flags, Int32s, Int64s, grown
-from stream_miner.engine.bitmaps import Bitmaps
 from stream_miner.engine.compiled import inline, kernel
 from stream_miner.engine.header import read_path
 from stream_miner.engine.index import Index
-from stream_miner.engine.window import Window
 
 LINKED_RANKS = 1024  # 2 MB of edges
 
 
 class AssociationGraph(Index):
-    def __init__(self, window: Window, bitmaps: Bitmaps) -> None:
-        super().__init__(window, bitmaps)
-        self._clear(0)
-
     @property
     def weights(self) -> Int64s:
         return self.window.ledger.counts

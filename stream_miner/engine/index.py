@@ -27,16 +27,24 @@ REBUILD_AFTER = 1.25
 _SPARE_RANKS = 100  # past these, a header whose ranks are mostly vacant is rebuilt too
 
 
-class Index(ABC):
-    def __init__(self, window: Window, bitmaps: Bitmaps) -> None:
-        self.window, self.bitmaps = window, bitmaps
-        self.header = Header(window.dictionary)
+class Upkeep:
+    """A tally of the work done."""
+
+    def __init__(self) -> None:
         self.cases = np.zeros(len(fup.CASES), np.int64)
         self.events: Counter[str] = Counter()
+
+
+class Index(ABC):
+    def __init__(self, window: Window, bitmaps: Bitmaps, upkeep: Upkeep) -> None:
+        self.window, self.bitmaps = window, bitmaps
+        self.header = Header(window.dictionary)
+        self.cases, self.events = upkeep.cases, upkeep.events
         self._demands: WeakKeyDictionary[object, int] = WeakKeyDictionary()
         self._mark, self._threshold = Mark(-1, 0, 0), 0
         self._weights_before = np.zeros(0, np.int64)
         self._insertions_left = 0
+        self._clear(0)
 
     @property
     @abstractmethod

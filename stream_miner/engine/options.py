@@ -9,10 +9,13 @@ from fractions import Fraction
 from typing import Any, Literal
 
 from stream_miner.engine.amounts import to_decimal
-from stream_miner.engine.limits import DEFAULT_MAX_RESULTS
+from stream_miner.engine.limits import DEFAULT_MAX_RESULTS, Limits
 from stream_miner.errors import InputError, OptionError
 
 Measure = Literal["utility", "support"]
+ITEMSET_MEASURES = ("shares", "basket_share", "lift", "bond", "examples")
+RULE_MEASURES = ("leverage", "conviction")
+MEASURES = ITEMSET_MEASURES + RULE_MEASURES
 _LARGEST = 2**60
 
 
@@ -41,6 +44,16 @@ class Options:
     max_length: int | None = None
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    per_group: bool = False
+    level: str | None = None
+    min_by_level: tuple[str, ...] = ()  # each is LEVEL=THRESHOLD
+    closed: bool = False
+    maximal: bool = False
+    min_lift: Threshold | None = None
+    max_basket_share: Threshold | None = None
+    measures: tuple[str, ...] = ()
+    consequent: tuple[str, ...] = ()
+    drop_redundant: bool = False
     min_confidence: Threshold = Threshold("0.1", Fraction(1, 10), is_share=True)
     max_consequent: int | None = 1
     max_results: int = DEFAULT_MAX_RESULTS
@@ -49,7 +62,11 @@ class Options:
     @classmethod
     def parse(cls, given: Mapping[str, object], default_by: Measure = "utility") -> Options:
         values = {name: _parse(name, value) for name, value in {"by": default_by, **given}.items()}
-        if values.get(f"min_{values['by']}") is None:
+        if consequent := values.get("consequent"):
+            values["include"] = _items([*values.get("include", ()), *consequent])
+            values["max_consequent"] = len(consequent)
+            values.setdefault("min_length", len(consequent) + 1)
+        if values.get(f"min_{values['by']}") is None and not values.get("min_by_level"):
             values = _exploring_defaults(values) | values
         options = cls(**values)
         if both := sorted(set(options.include) & set(options.exclude)):
@@ -59,7 +76,18 @@ class Options:
             raise OptionError(f"min_length {options.min_length} is above max_length {longest}")
         if len(options.include) > longest:
             raise OptionError(f"include names {len(options.include)} items, but max_length is {longest}")
+        options.level_thresholds()
         return options
+
+    def level_thresholds(self) -> dict[str, Threshold]:
+        """On the measure that is ranked by."""
+        pairs = (pair.rpartition("=") for pair in self.min_by_level)
+        return {level.strip(): _parse(f"min_{self.by}", text) for level, _, text in pairs}
+
+    def limits(self, lines: int) -> Limits:
+        narrower = "Lower top" if self.top else f"Raise min_{self.by}"
+        remedy = f"{narrower}, {'lower' if self.max_length else 'set'} max_length"
+        return Limits.of(self.max_results, self.max_work, lines, remedy)
 
     def shown(self) -> dict[str, Any]:
         """The options that shape the result, as plain values that `parse` takes."""
@@ -146,6 +174,38 @@ def _items(value: object) -> tuple[str, ...]:
     return tuple(sorted(names))
 
 
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise OptionError(f"must be true or false, not {value!r}")
+    return value
+
+
+def _lift(value: object) -> Threshold:
+    if (given := _threshold(value)).is_share or given.value <= 0:
+        raise OptionError(f"must be a number above 0, not {given.text}")
+    return given
+
+
+def _by_level(value: object) -> tuple[str, ...]:
+    pairs = _words(
+        [f"{level}={least}" for level, least in value.items()] if isinstance(value, Mapping) else value
+    )
+    if any("=" not in pair or pair.lower().endswith("=none") for pair in pairs):
+        raise OptionError("each must be LEVEL=THRESHOLD, such as department=2%")
+    return pairs
+
+
+def _measures(value: object) -> tuple[str, ...]:
+    names = _words(value)
+    if unknown := set(names) - {*MEASURES, "all"}:
+        raise OptionError(f"{min(unknown)!r} is unknown: choose among {', '.join(MEASURES)}, or all")
+    return tuple(name for name in MEASURES if name in names or "all" in names)
+
+
+def _words(value: object) -> tuple[str, ...]:
+    return _items([word for text in _items(value) for word in text.split(",")])
+
+
 _PARSERS: dict[str, Callable[[object], object]] = {
     "by": _measure,
     "min_utility": _threshold,
@@ -155,10 +215,21 @@ _PARSERS: dict[str, Callable[[object], object]] = {
     "max_length": _whole,
     "include": _items,
     "exclude": _items,
+    "per_group": _flag,
+    "level": str,
+    "min_by_level": _by_level,
+    "closed": _flag,
+    "maximal": _flag,
+    "min_lift": _lift,
+    "max_basket_share": _confidence,
+    "measures": _measures,
+    "consequent": _items,
+    "drop_redundant": _flag,
     "min_confidence": _confidence,
     "max_consequent": _whole,
     "max_results": _whole,
     "max_work": _whole,
 }
 _OPTIONAL = {"min_utility", "min_support", "top", "max_length", "max_consequent", "max_work"}
+_OPTIONAL |= {"level", "min_lift", "max_basket_share"}
 _LIMITS = {"max_results", "max_work"}

@@ -3,113 +3,108 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from decimal import Decimal
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeVar, overload
+from collections import namedtuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
 from stream_miner.engine.amounts import from_units
-from stream_miner.engine.arrays import Codes, Floats, Int64s, occurring, starts_of, take_runs
+from stream_miner.engine.arrays import Floats, Int64s
+from stream_miner.engine.lists import Column, FloatLists, ItemLists, Names, joined
 
 if TYPE_CHECKING:
     import pandas
     import polars
 
-Row = TypeVar("Row")
+GROUP = "group"
 
 
-class Itemset(NamedTuple):
-    items: tuple[str, ...]
-    utility: Decimal
-    count: int  # type: ignore[assignment]
-    support: float
+def is_money(column: str) -> bool:
+    return column.endswith("utility")
 
 
-class Rule(NamedTuple):
-    antecedent: tuple[str, ...]
-    consequent: tuple[str, ...]
-    utility: Decimal
-    count: int  # type: ignore[assignment]
-    support: float
-    confidence: float
-    lift: float
+@cache
+def _row_type(table: str, columns: tuple[str, ...]) -> Any:
+    return namedtuple(table.removesuffix("s"), columns)
 
 
-@dataclass(frozen=True, eq=False)
-class ItemLists:
-    """List i is the names at items[starts[i]:starts[i + 1]]."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Table(ABC):
+    """Sized, iterable and sliceable rows, in ranked order. A row is a named tuple of its columns."""
 
-    names: Sequence[str]
-    starts: Int64s
-    items: Codes
-
-    @classmethod
-    def of(cls, lists: Iterable[Sequence[str]]) -> ItemLists:
-        codes: dict[str, int] = {}
-        rows = list(lists)
-        items = np.fromiter((codes.setdefault(name, len(codes)) for row in rows for name in row), np.uint32)
-        return cls(list(codes), starts_of(np.fromiter(map(len, rows), np.int64)), items)
-
-    def __len__(self) -> int:
-        return len(self.starts) - 1
-
-    def __getitem__(self, rows: slice | Int64s) -> ItemLists:
-        begins = self.starts[:-1][rows]
-        starts = starts_of(self.starts[1:][rows] - begins)
-        return ItemLists(self.names, starts, take_runs(self.items, begins, starts))
-
-    def tolist(self) -> list[tuple[str, ...]]:
-        names, starts = tuple(map(self.names.__getitem__, self.items.tolist())), self.starts.tolist()
-        return list(map(names.__getitem__, map(slice, starts, starts[1:])))
-
-    def used(self) -> Int64s:
-        """The places in `names` that occur."""
-        return occurring(self.items, len(self.names))
-
-
-Column = ItemLists | Int64s | Floats
-
-
-class Table(ABC, Generic[Row]):
-    """Sized, iterable and sliceable rows, in ranked order."""
-
-    _row: type[Row]
-    places: int
-    baskets: int
+    utilities: Int64s
     counts: Int64s
+    baskets: int | Int64s  # support's denominator; one for each row where there are groups
+    places: int
+    extras: Mapping[str, Column] = field(default_factory=dict)  # measures, and the group
 
     @abstractmethod
     def columns(self) -> dict[str, Column]:
-        """By their names in output. `utility` is in units of 10**-places."""
+        """By their names in output. Money is in units of 10**-places."""
 
-    @abstractmethod
-    def _take(self, rows: slice) -> Self: ...
+    @classmethod
+    def of_groups(cls, tables: Mapping[str | None, Self]) -> Self:
+        """One table after another, with each row's group."""
+        sizes = [len(table) for table in tables.values()]
+        groups = Names.of([] if name is None else [name] for name in tables)
+        whole = cls.joined(list(tables.values()))
+        return replace(
+            whole,
+            baskets=np.repeat([table.baskets for table in tables.values()], sizes),
+            extras={**whole.extras, GROUP: groups[np.repeat(np.arange(len(sizes)), sizes)]},
+        )
+
+    @classmethod
+    def joined(cls, tables: Sequence[Self]) -> Self:
+        filled = [table for table in tables if len(table)] or tables[:1]
+        columns = {name: joined([getattr(table, name) for table in filled]) for name in filled[0]._by_row()}
+        extras = {name: joined([table.extras[name] for table in filled]) for name in filled[0].extras}
+        return replace(filled[0], extras=extras, **columns)  # type: ignore[arg-type]
 
     @property
     def supports(self) -> Floats:
-        return self.counts / max(self.baskets, 1)
+        supports: Floats = self.counts / np.maximum(self.baskets, 1)
+        return supports
+
+    @property
+    def groups(self) -> list[str]:
+        """Those that have rows."""
+        column = self.extras.get(GROUP)
+        return sorted(column.names[place] for place in column.used()) if isinstance(column, Names) else []
+
+    def of_group(self, name: str | None) -> Self:
+        """One group's rows, or with None the overall ones."""
+        if not isinstance(column := self.extras.get(GROUP), Names):
+            return self if name is None else self[:0]
+        is_in = column.sizes == (name is not None)
+        if name is not None:
+            is_in[is_in] = column.mapped(name.__eq__, np.bool_).take(column.items)
+        rows: Int64s = is_in.nonzero()[0]
+        return self[rows]
 
     def __len__(self) -> int:
         return len(self.counts)
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[Any]:
         for first in range(0, len(self), 10_000):
-            columns: dict[str, Any] = self._take(slice(first, first + 10_000)).columns()
-            lists = {name: column.tolist() for name, column in columns.items()}
-            lists["utility"] = [from_units(units, self.places) for units in lists["utility"]]
-            yield from map(self._row, *lists.values())
+            lists = {name: column.tolist() for name, column in self[first : first + 10_000].columns().items()}
+            for name in filter(is_money, lists):
+                lists[name] = [from_units(units, self.places) for units in lists[name]]
+            yield from map(_row_type(type(self).__name__, tuple(lists)), *lists.values())
 
     @overload
-    def __getitem__(self, rows: int) -> Row: ...
+    def __getitem__(self, rows: int) -> Any: ...
     @overload
-    def __getitem__(self, rows: slice) -> Self: ...
-    def __getitem__(self, rows: int | slice) -> Row | Self:
-        if isinstance(rows, slice):
-            return self._take(rows)
-        row = range(len(self))[rows]
-        return next(iter(self._take(slice(row, row + 1))))
+    def __getitem__(self, rows: slice | Int64s) -> Self: ...
+    def __getitem__(self, rows: int | slice | Int64s) -> Any:
+        if isinstance(rows, int | np.integer):
+            row = range(len(self))[rows]
+            return next(iter(self[row : row + 1]))
+        extras = {name: column[rows] for name, column in self.extras.items()}
+        return replace(self, extras=extras, **{name: getattr(self, name)[rows] for name in self._by_row()})
 
     def __repr__(self) -> str:
         rows = "".join(f"\n  {row}" for row in self[:5]) + ("\n  ..." if len(self) > 5 else "")
@@ -126,23 +121,27 @@ class Table(ABC, Generic[Row]):
         import pandas
 
         columns: dict[str, Any] = self.columns()
-        columns["utility"] = columns["utility"] / 10**self.places
         for name, column in columns.items():
-            if isinstance(column, ItemLists):
+            if not isinstance(column, np.ndarray):
                 columns[name] = pandas.Series(column.tolist(), dtype=object)
+            elif is_money(name):
+                columns[name] = column / 10**self.places
         return pandas.DataFrame(columns)
 
+    def _by_row(self) -> list[str]:
+        """The fields that have a value for each row."""
+        kinds = (ItemLists, FloatLists, np.ndarray)
+        return [each.name for each in fields(self) if isinstance(getattr(self, each.name), kinds)]
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Itemsets(Table[Itemset]):
+    def _totals(self) -> dict[str, Column]:
+        return {"utility": self.utilities, "count": self.counts, "support": self.supports}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Itemsets(Table):
     items: ItemLists
-    utilities: Int64s
-    counts: Int64s
-    baskets: int  # support's denominator
-    places: int
-    all_labels: Mapping[str, str]
-    options: Mapping[str, Any]
-    _row = Itemset
+    all_labels: Mapping[str, str] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def labels(self) -> dict[str, str]:
@@ -151,64 +150,39 @@ class Itemsets(Table[Itemset]):
         return {name: self.all_labels[name] for name in names if name in self.all_labels}
 
     def columns(self) -> dict[str, Column]:
-        return {
-            "items": self.items,
-            "utility": self.utilities,
-            "count": self.counts,
-            "support": self.supports,
-        }
-
-    def _take(self, rows: slice) -> Itemsets:
-        return replace(self, items=self.items[rows], utilities=self.utilities[rows], counts=self.counts[rows])
+        return {"items": self.items, **self._totals(), **self.extras}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Rules(Table[Rule]):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Rules(Table):
     """In the order of their itemsets, then by the length and the names of the consequent."""
 
     antecedents: ItemLists
     consequents: ItemLists
-    utilities: Int64s
-    counts: Int64s
     confidences: Floats
     lifts: Floats
-    baskets: int
-    places: int
-    _row = Rule
+
+    @property
+    def leverages(self) -> Floats:
+        leverages: Floats = self.supports * (1 - 1 / self.lifts)
+        return leverages
+
+    @property
+    def convictions(self) -> Floats:
+        """Infinite for a rule that always holds."""
+        misses, by_chance = 1 - self.confidences, 1 - self.confidences / self.lifts
+        convictions: Floats = np.divide(by_chance, misses, out=np.full(len(self), np.inf), where=misses > 0)
+        return convictions
 
     def columns(self) -> dict[str, Column]:
-        sides: dict[str, Column] = {"antecedent": self.antecedents, "consequent": self.consequents}
-        totals = {"utility": self.utilities, "count": self.counts}
-        return sides | totals | {"support": self.supports, "confidence": self.confidences, "lift": self.lifts}
+        sides = {"antecedent": self.antecedents, "consequent": self.consequents}
+        return {**sides, **self._totals(), "confidence": self.confidences, "lift": self.lifts, **self.extras}
 
     def to_mlxtend(self) -> pandas.DataFrame:
         """With the columns and frozensets of mlxtend's `association_rules`, and `utility`."""
-        import pandas
-
-        frame, implied = self.to_pandas(), self.confidences / self.lifts
-        given = self.supports / self.confidences
-        with np.errstate(divide="ignore", invalid="ignore"):
-            conviction = np.where(self.confidences < 1, (1 - implied) / (1 - self.confidences), np.inf)
-        columns = {
-            "antecedents": frame["antecedent"].map(frozenset),
-            "consequents": frame["consequent"].map(frozenset),
-            "antecedent support": given,
-            "consequent support": implied,
-            **{name: frame[name] for name in ("support", "confidence", "lift")},
-            "leverage": self.supports - given * implied,
-            "conviction": conviction,
-            "utility": frame["utility"],
-        }
-        return pandas.DataFrame(columns)
-
-    def _take(self, rows: slice) -> Rules:
-        return Rules(
-            self.antecedents[rows],
-            self.consequents[rows],
-            self.utilities[rows],
-            self.counts[rows],
-            self.confidences[rows],
-            self.lifts[rows],
-            self.baskets,
-            self.places,
-        )
+        frame = self.to_pandas().assign(leverage=self.leverages, conviction=self.convictions)
+        frame.insert(2, "antecedent support", self.supports / self.confidences)
+        frame.insert(3, "consequent support", self.confidences / self.lifts)
+        for side in ("consequent", "antecedent"):
+            frame.insert(0, f"{side}s", frame.pop(side).map(frozenset))
+        return frame

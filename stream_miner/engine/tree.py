@@ -24,11 +24,9 @@ from stream_miner.engine.arrays import (
     record,
     slot_of,
 )
-from stream_miner.engine.bitmaps import Bitmaps
 from stream_miner.engine.compiled import inline, kernel
 from stream_miner.engine.header import read_path
 from stream_miner.engine.index import Index
-from stream_miner.engine.window import Window
 
 # Index 0 is the root among nodes, and means "none" among children, paths and entries.
 NODE = record(parent=np.int32, first_rank=np.uint32, start=np.int32, depth=np.int32, path=np.int32)
@@ -55,10 +53,6 @@ class _Branches(NamedTuple):
 
 
 class UtilityTree(Index):
-    def __init__(self, window: Window, bitmaps: Bitmaps) -> None:
-        super().__init__(window, bitmaps)
-        self._clear(0)
-
     @property
     def weights(self) -> Int64s:
         return self.window.ledger.twu

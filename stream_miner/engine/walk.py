@@ -25,7 +25,7 @@ from stream_miner.engine.arrays import (
 )
 from stream_miner.engine.compiled import inline, kernel
 from stream_miner.engine.header import read_path
-from stream_miner.engine.search.space import FREE, REQUIRED, Target
+from stream_miner.engine.search.space import FREE, REQUIRED, Target, has_kin
 
 LIST = record(
     first=np.int64,
@@ -119,12 +119,12 @@ def walk(
             if (threads == 1 or anchor % threads == thread) and lists.anchors[anchor].size:
                 root = scratch.steps[0]
                 root.node, root.before, root.utility = 0, before, utility
-                _walk_trie(lists, lists.anchors[anchor], scratch, goal.max_length, sign, count)
+                _walk_trie(lists, lists.anchors[anchor], scratch, target, sign, count)
 
 
 @inline
 def _walk_trie(
-    lists: Lists, watched: Record, scratch: Scratch, max_length: int, sign: int, count: int
+    lists: Lists, watched: Record, scratch: Scratch, target: Target, sign: int, count: int
 ) -> None:
     nodes, slots, waiting = lists.nodes[watched.first :], lists.slots[watched.first_slot :], 1
     while waiting:
@@ -134,7 +134,7 @@ def _walk_trie(
         node = nodes[index]
         node.utility += sign * utility
         node.count += count
-        room = max_length - node.length
+        room = target.goal[0].max_length - node.length
         if room == 0 or before == 0:
             continue
         if not node.branches:
@@ -152,7 +152,7 @@ def _walk_trie(
                 step = scratch.steps[waiting]
                 step.node, step.before, step.utility = child, place, extended
                 waiting += 1
-            else:
+            elif not has_kin(target, nodes, index, rank):
                 _drift(watched, slots[home], sign * extended + _gain_before(scratch, place, room - 1), count)
 
 

@@ -16,6 +16,7 @@ from stream_miner.engine.header import SMALL, Header
 from stream_miner.engine.options import Options
 from stream_miner.engine.search.floors import MAX_SLACK
 from stream_miner.engine.search.space import BARRED, CERTIFICATE, FREE, GOAL, NODE, REQUIRED, Target
+from stream_miner.engine.taxonomy import Taxonomy
 from stream_miner.engine.threads import THREADS, side_by_side
 from stream_miner.engine.walk import LIST, SLOT, STEP, Lists, Scratch, index_children, walk
 from stream_miner.engine.window import Change, Window
@@ -34,7 +35,16 @@ class WatchList:
     _largest_list: int
     _unindexed: list[Int64s]  # anchors with no slots yet: a search that is never followed up needs none
 
-    def __init__(self, window: Window, header: Header, options: Options) -> None:
+    def __init__(
+        self,
+        window: Window,
+        header: Header,
+        options: Options,
+        taxonomy: Taxonomy | None,
+        barred: frozenset[str],
+    ) -> None:
+        self._taxonomy, self._barred = taxonomy, barred
+        self._spans, self._is_barred = np.zeros((0, 2), np.int32), np.zeros(0, np.bool_)
         self._window, self.header, self.options = window, header, options
         self._goal = np.zeros(1, GOAL)
         goal = self._goal[0]
@@ -65,8 +75,10 @@ class WatchList:
         is_present = header.is_present()
         roles = np.where(is_present, FREE, BARRED).astype(np.uint8)
         roles[self._ranks(self.options.exclude)] = BARRED
+        if self._taxonomy:
+            roles[self._barred_by(self._taxonomy)] = BARRED
         roles[required] = REQUIRED
-        self.target = Target(self._goal, roles, header.name_of)
+        self.target = Target(self._goal, roles, header.name_of, self._spans)
         goal = self._goal[0]
         goal.last_required = max(required, default=-1)
         self._is_anchor = (roles != BARRED) & (len(required) == goal.required)
@@ -154,6 +166,21 @@ class WatchList:
         self._nodes_used = self._slots_used = 0
         self._unindexed = []
         self._largest_list, self._visits_per_basket = 0, 0.0
+
+    def _barred_by(self, taxonomy: Taxonomy) -> Flags:
+        """By rank: whether it is of a barred level, or kin to an included item."""
+        names = [
+            self._window.dictionary.names[item] for item in self.header.items[len(self._spans) :].tolist()
+        ]
+        spans = taxonomy.spans(names)
+        is_barred = np.array([taxonomy.level_of(name) in self._barred for name in names], np.bool_)
+        for lowest, own in taxonomy.spans(self.options.include):
+            is_barred |= (spans[:, 0] <= own) & (lowest <= spans[:, 1])
+        self._spans, self._is_barred = (
+            np.concatenate([self._spans, spans]),
+            np.append(self._is_barred, is_barred),
+        )
+        return self._is_barred
 
     def _search_work(self) -> int:
         """What mining afresh would cost."""

@@ -15,6 +15,7 @@ from stream_miner.engine.admission import (
     Ledger,
     Stored,
     admit,
+    dismiss,
     index_identities,
     magnitude_of,
 )
@@ -49,6 +50,10 @@ def _identities(baskets: Baskets) -> Int64s:
 
 
 class Window:
+    mark: Mark
+    stored: Stored
+    ledger: Ledger
+
     def __init__(self, span: Span, places: int, dictionary: ItemDictionary, drop_resends: bool) -> None:
         self.span, self.places, self.dictionary = span, places, dictionary
         self.has_money = False
@@ -70,6 +75,13 @@ class Window:
         codes, distinct = self.dictionary.encode(baskets)
         self._hold(distinct)
         self._append(baskets, codes, _identities(baskets) if self._drop_resends else None)
+        if self.mark.arrived > 2 * len(self):
+            self._compact()
+
+    def remove(self, orders: Int64s) -> None:
+        """Let baskets leave a window of all, in which they arrived by their `order`."""
+        dismiss(self.stored, self.ledger, self.mark.arrived, orders, 10**self.places)
+        self.mark = self.mark._replace(departed=int(self.totals["departed"]))
         if self.mark.arrived > 2 * len(self):
             self._compact()
 
@@ -123,7 +135,7 @@ class Window:
         self.ledger = Ledger(np.zeros(1, TOTALS), wide, wide, narrow, narrow, wide, narrow)
         self.totals: Record = self.ledger.totals[0]
         self.totals.newest = NO_TIME
-        self._ids, self._groups = np.zeros(0, TEXT), np.zeros(0, TEXT)
+        self.ids, self.groups = np.zeros(0, TEXT), np.zeros(0, TEXT)
 
     def _append(self, baskets: Baskets, codes: Codes, identities: Int64s | None) -> None:
         first, last = self.mark.arrived, self.mark.arrived + len(baskets)
@@ -134,7 +146,7 @@ class Window:
         np.add(baskets.starts, begin, out=stored.starts[first : last + 1])
         stored.items[begin:end], stored.amounts[begin:end] = codes, baskets.amounts
         copy_into(stored.details, first, baskets.details)
-        self._ids[first:last], self._groups[first:last] = baskets.ids, baskets.groups
+        self.ids[first:last], self.groups[first:last] = baskets.ids, baskets.groups
         if identities is not None:
             self.ledger.identities[first:last] = identities
         span = self.span
@@ -157,7 +169,7 @@ class Window:
             ledger = ledger._replace(
                 queue=grown(ledger.queue, room), departures=grown(ledger.departures, room)
             )
-            self._ids, self._groups = grown(self._ids, room), grown(self._groups, room)
+            self.ids, self.groups = grown(self.ids, room), grown(self.groups, room)
             if self._drop_resends:
                 seen = np.full(2 * room, -1, np.int32)
                 ledger = ledger._replace(identities=grown(ledger.identities, room), seen=seen)
@@ -180,8 +192,8 @@ class Window:
             stored.items,
             stored.amounts,
             stored.details[:arrived],
-            self._ids,
-            self._groups,
+            self.ids,
+            self.groups,
             self.places,
             self.has_money,
         )

@@ -7,12 +7,12 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 
-from stream_miner.engine.results import Column, ItemLists, Itemsets, Table
+from stream_miner.engine.lists import Column, FloatLists, ItemLists, Names
+from stream_miner.engine.results import GROUP, Itemsets, Table, is_money
 from stream_miner.errors import OptionError, StreamMinerError
 from stream_miner.formats import text
 from stream_miner.progress import PARTIAL_FILES, progress
@@ -29,7 +29,7 @@ def check_output(path: Path) -> None:
         raise OptionError(f"cannot write {path}: there is no folder {path.parent}")
 
 
-def write_table(table: Table[Any], path: str | Path) -> None:
+def write_table(table: Table, path: str | Path) -> None:
     """Write itemsets or rules in the format that the extension names. Readers never see half a file."""
     check_output(path := Path(path))
     target = path.resolve()
@@ -49,51 +49,71 @@ def write_table(table: Table[Any], path: str | Path) -> None:
         PARTIAL_FILES.discard(partial)
 
 
-def json_rows(table: Table[Any], after_each: bytes = b"\n") -> Blocks:
+def json_rows(table: Table, after_each: bytes = b"\n") -> Blocks:
     pieces: _Pieces = []
     for name, column in table.columns().items():
         pieces.append(b'%s"%s": ' % (b", " if pieces else b"{", name.encode()))
-        if isinstance(column, ItemLists):
-            pieces += [b"[", text.names(column, msgspec.json.encode, b", "), b"]"]
-        else:
-            pieces.append(_numbers(table, name, column))
+        pieces += _cells(table, name, column, msgspec.json.encode, b"null")
     return text.lines([*pieces, b"}" + after_each], len(table))
 
 
-def _numbers(table: Table[Any], name: str, column: Any) -> text.Words | text.Decimals:
-    if name == "support":  # few counts are distinct, and they need no sorting to be found
+def _cells(table: Table, name: str, column: Column, spell: Callable[[str], bytes], nothing: bytes) -> _Pieces:
+    if isinstance(column, Names):
+        return [text.choices(column, spell, nothing)]
+    if isinstance(column, ItemLists):
+        return [b"[", text.names(column, spell, b", "), b"]"]
+    if isinstance(column, FloatLists):
+        return [b"[", text.floats(column.values)._replace(rows=column.starts), b"]"]
+    if name == "support" and isinstance(table.baskets, int):  # few counts are distinct, and need no sorting
         occurs = np.bincount(table.counts) > 0
         spelt = text.floats(occurs.nonzero()[0] / max(table.baskets, 1))
         places = (occurs.cumsum() - 1).astype(np.uint32)
-        return spelt._replace(rows=np.arange(len(table) + 1), words=places[table.counts])
-    if column.dtype == np.float64:
-        return text.floats(column)
-    return text.Decimals(np.ascontiguousarray(column), table.places if name == "utility" else 0)
+        return [spelt._replace(rows=np.arange(len(table) + 1), words=places[table.counts])]
+    if column.dtype != np.int64:
+        return [text.floats(column, infinity=b"null" if nothing else b"inf")]
+    return [text.Decimals(np.ascontiguousarray(column), table.places * is_money(name))]
 
 
-def _csv(table: Table[Any]) -> Blocks:
+def _csv(table: Table) -> Blocks:
     """Items are a JSON list in one cell: any name survives, and none can start a formula."""
     columns = table.columns()
     pieces: _Pieces = []
     for name, column in columns.items():
-        if isinstance(column, ItemLists):
-            quoted = text.names(column, lambda item: msgspec.json.encode(item).replace(b'"', b'""'), b", ")
-            pieces += [b'"[', quoted, b']",']
+        if isinstance(column, np.ndarray | Names):
+            pieces += [*_cells(table, name, column, _as_text_cell, b""), b","]
         else:
-            pieces += [_numbers(table, name, column), b","]
+            pieces += [
+                b'"',
+                *_cells(table, name, column, lambda item: _doubled(msgspec.json.encode(item)), b""),
+                b'"',
+                b",",
+            ]
     yield ",".join(columns).encode() + b"\n"
     yield from text.lines([*pieces[:-1], b"\n"], len(table))
 
 
-def _parquet(table: Table[Any]) -> Blocks:
+def _doubled(cell: bytes) -> bytes:
+    return cell.replace(b'"', b'""')
+
+
+def _as_text_cell(name: str) -> bytes:
+    guard = b"'" if name.startswith(("=", "+", "-", "@", "'")) else b""
+    return b'"%s%s"' % (guard, _doubled(name.encode()))
+
+
+def _parquet(table: Table) -> Blocks:
     table.to_polars().write_parquet(buffer := io.BytesIO())
     yield buffer.getbuffer()
 
 
-def _spmf(table: Table[Any]) -> Blocks:
+def _spmf(table: Table) -> Blocks:
     """SPMF's items are numbers, so other names are numbered in `@ITEM` lines."""
     columns: dict[str, Column] = table.columns()
-    sides = [column for column in columns.values() if isinstance(column, ItemLists)]
+    sides = [
+        side
+        for name in ("items", "antecedent", "consequent")
+        if isinstance(side := columns.get(name), ItemLists)
+    ]
     names = sorted({side.names[place] for side in sides for place in side.used().tolist()})
     numbers = dict(zip(names, names, strict=True))
     if not all(re.fullmatch("0|[1-9][0-9]*", name) for name in names):
@@ -106,8 +126,8 @@ def _spmf(table: Table[Any]) -> Blocks:
     tags = {"count": "SUP", "confidence": "CONF", "lift": "LIFT", "utility": "UTIL"}
     if isinstance(table, Itemsets):
         tags = {"count": "SUP"} if table.options.get("by") == "support" else {"utility": "UTIL"}
-    for name, tag in tags.items():
-        pieces += [f" #{tag}: ".encode(), _numbers(table, name, columns[name])]
+    for name, tag in (tags | ({GROUP: "GROUP"} if GROUP in columns else {})).items():
+        pieces += [f" #{tag}: ".encode(), *_cells(table, name, columns[name], msgspec.json.encode, b"null")]
     yield from text.lines([*pieces[1:], b"\n"], len(table))
 
 
@@ -115,7 +135,7 @@ def _on_one_line(name: str) -> str:
     return name if name.isprintable() and not name.startswith('"') else json.dumps(name)
 
 
-_WRITERS: dict[str, Callable[[Table[Any]], Blocks]] = {
+_WRITERS: dict[str, Callable[[Table], Blocks]] = {
     ".jsonl": json_rows,
     ".csv": _csv,
     ".parquet": _parquet,

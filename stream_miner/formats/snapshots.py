@@ -9,15 +9,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from stream_miner.engine.amounts import to_units
-from stream_miner.engine.results import ItemLists, Itemsets, Rules, Table
+from stream_miner.engine.arrays import starts_of
+from stream_miner.engine.lists import FloatLists, ItemLists, Names
+from stream_miner.engine.options import ITEMSET_MEASURES, RULE_MEASURES
+from stream_miner.engine.results import GROUP, Itemsets, Rules, Table
 from stream_miner.errors import InputError
 from stream_miner.formats.output import json_rows
+from stream_miner.retail.changes import Changes
 
 VERSION = 1
 CHUNK_BYTES = 512 * 1024
@@ -62,17 +68,26 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     places: int
     queries: list[str]
     writer: Writer
+    changes: Changes | None = None  # None where there is no earlier result
     chunks: list[Chunk] = []
 
 
 class _Row(msgspec.Struct):
     utility: Decimal
     count: int
+    support: float
     items: list[str] = []
     antecedent: list[str] = []
     consequent: list[str] = []
+    group: str | None = None
+    shares: list[float] = []
+    examples: list[str] = []
     confidence: float = 0
-    lift: float = 0
+    lift: float | None = 0  # None is infinity, which JSON lacks
+    basket_share: float = 0
+    bond: float = 0
+    leverage: float = 0
+    conviction: float | None = 0
 
 
 class _Rows(msgspec.Struct):
@@ -99,10 +114,11 @@ class Snapshot:
     labels: Mapping[str, str]
     itemsets: Itemsets
     rules: Rules
+    changes: Changes | None
 
 
 def encode_rows(itemsets: Itemsets, rules: Rules) -> bytes:
-    def listed(table: Table[Any]) -> bytes:
+    def listed(table: Table) -> bytes:
         return b"".join(json_rows(table, after_each=b","))[:-1]
 
     parts = msgspec.json.encode(itemsets.labels), listed(itemsets), listed(rules)
@@ -140,35 +156,56 @@ def decode_manifest(message: bytes) -> Manifest | None:
 
 
 def decode_snapshot(manifest: Manifest, encoded_rows: bytes) -> Snapshot:
-    rows, places, counted = (
-        msgspec.json.decode(encoded_rows, type=_Rows),
-        manifest.places,
-        manifest.window.counted,
+    rows, options = msgspec.json.decode(encoded_rows, type=_Rows), manifest.options
+    itemsets = Itemsets(
+        items=_column(rows.itemsets, "items"),
+        all_labels=rows.labels,
+        options=options,
+        **_totals(rows.itemsets, manifest, ITEMSET_MEASURES),
     )
-
-    def totals(table: list[_Row]) -> tuple[Any, Any]:
-        units = np.fromiter((to_units(row.utility, 1, places) for row in table), np.int64)
-        return units, np.fromiter((row.count for row in table), np.int64)
-
-    items = ItemLists.of(row.items for row in rows.itemsets)
-    rules = Rules(
-        ItemLists.of(row.antecedent for row in rows.rules),
-        ItemLists.of(row.consequent for row in rows.rules),
-        *totals(rows.rules),
-        np.array([row.confidence for row in rows.rules], np.float64),
-        np.array([row.lift for row in rows.rules], np.float64),
-        counted,
-        places,
-    )
-    return Snapshot(
+    names = {
+        "antecedents": "antecedent",
+        "consequents": "consequent",
+        "confidences": "confidence",
+        "lifts": "lift",
+    }
+    columns = {field: _column(rows.rules, name) for field, name in names.items()}
+    rules = Rules(**columns, **_totals(rows.rules, manifest, RULE_MEASURES))
+    heading = (
         manifest.query,
         manifest.status,
         manifest.published,
         manifest.caught_up,
-        manifest.options,
+        options,
         manifest.window,
-        manifest.offsets,
-        rows.labels,
-        Itemsets(items, *totals(rows.itemsets), counted, places, rows.labels, manifest.options),
-        rules,
     )
+    return Snapshot(*heading, manifest.offsets, rows.labels, itemsets, rules, manifest.changes)
+
+
+def _totals(rows: list[_Row], manifest: Manifest, measures: tuple[str, ...]) -> dict[str, Any]:
+    counts, is_grouped = np.array([row.count for row in rows], np.int64), manifest.options.get("per_group")
+    extras = [name for name in manifest.options.get("measures", ()) if name in measures] + [GROUP] * bool(
+        is_grouped
+    )
+    return {
+        "utilities": np.array([to_units(row.utility, 1, manifest.places) for row in rows], np.int64),
+        "counts": counts,
+        "baskets": np.rint(counts / _column(rows, "support")).astype(np.int64)
+        if is_grouped
+        else manifest.window.counted,
+        "places": manifest.places,
+        "extras": {name: _column(rows, name) for name in extras},
+    }
+
+
+def _column(rows: list[_Row], name: str) -> Any:
+    cells = list(map(attrgetter(name), rows))
+    if name == GROUP:
+        return Names.of([] if cell is None else [cell] for cell in cells)
+    if name == "shares":
+        return FloatLists(
+            starts_of(np.fromiter(map(len, cells), np.int64)), np.fromiter(chain(*cells), np.float64)
+        )
+    if name in ("items", "antecedent", "consequent", "examples"):
+        return ItemLists.of(cells)
+    return np.array([np.inf if cell is None else cell for cell in cells], np.float64)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stream_miner.engine.arrays import Codes, Floats, Int64s, starts_of
 from stream_miner.engine.compiled import inline, kernel
-from stream_miner.engine.results import ItemLists
+from stream_miner.engine.lists import ItemLists, Names
 from stream_miner.engine.threads import THREADS, side_by_side
 from stream_miner.formats.octets import PADDING, Octets, octets_of
 
@@ -46,10 +46,18 @@ def names(lists: ItemLists, spell: Callable[[str], bytes], separator: bytes) -> 
     return Words(_padded(b"".join(spelt)), starts, lists.starts, lists.items, len(separator))
 
 
-def floats(values: Floats) -> Words:
+def choices(column: Names, spell: Callable[[str], bytes], nothing: bytes) -> Words:
+    spelt = [*map(spell, column.names), nothing]
+    words = np.full(len(column), len(column.names), np.uint32)
+    words[column.sizes > 0] = column.items
+    starts = starts_of(np.fromiter(map(len, spelt), np.int64))
+    return Words(_padded(b"".join(spelt)), starts, np.arange(len(column) + 1), words, 0)
+
+
+def floats(values: Floats, infinity: bytes = b"null") -> Words:
     """Floats are slow to spell, and ratios of counts repeat, so each is spelt once."""
     distinct, words = np.unique(values, return_inverse=True)
-    text = msgspec.json.encode(distinct.tolist())[1:-1] + b","
+    text = msgspec.json.encode(distinct.tolist())[1:-1].replace(b"null", infinity) + b","
     starts = np.concatenate([[0], (np.frombuffer(text, np.uint8) == ord(",")).nonzero()[0] + 1])
     return Words(_padded(text), starts, np.arange(len(values) + 1), words.astype(np.uint32), 1)
 
@@ -114,7 +122,7 @@ def _write_words(column: Words, first: int, text: Octets, ends: Int64s) -> None:
         for word in column.words[column.rows[first + row] : column.rows[first + row + 1]]:
             start = column.starts[word]
             end = _copy(column.text, start, column.starts[word + 1] - start, text, end)
-        ends[row] = end - column.gap
+        ends[row] = max(end - column.gap, ends[row])
 
 
 @kernel

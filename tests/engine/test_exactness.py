@@ -8,8 +8,9 @@ import naive
 import pytest
 from streams import drifting_sales, itemset_rows, random_options, rule_rows, to_baskets
 
-from stream_miner.engine import graph, index, query, ranking, sides, totals, watch
+from stream_miner.engine import graph, index, ranking, totals, tracker, watch
 from stream_miner.engine.engine import Engine
+from stream_miner.engine.queries import sides
 from stream_miner.engine.search import runner
 
 SEEDS = int(os.environ.get("SEEDS", "120"))
@@ -17,7 +18,7 @@ SEEDS = int(os.environ.get("SEEDS", "120"))
 SIZES = [
     (graph, "LINKED_RANKS", 3),
     (index, "_SPARE_RANKS", 0),
-    (query, "LARGE_BATCH", 1),
+    (tracker, "LARGE_BATCH", 1),
     (ranking, "_ROWS_FOR_A_THREAD", 20),
     (runner, "_SOLO_WORK", 100),
     (runner, "_PAUSE_WORK", 50),

@@ -11,7 +11,7 @@ from stream_miner.engine.search.extension import (
 )
 from stream_miner.engine.search.floors import begin_anchor, certify, spend_spare
 from stream_miner.engine.search.projection import extend_in_tree, has_room_in_tree, open_in_tree
-from stream_miner.engine.search.space import Space, Target
+from stream_miner.engine.search.space import Space, Target, has_kin
 from stream_miner.engine.search.top import loses_every_tie, offer
 from stream_miner.engine.tree import Paths
 
@@ -60,6 +60,8 @@ def descend(
             if graph is not None and not has_room_in_graph(graph, space, candidate):
                 return OUT_OF_ROOM
             progress.stack -= 1
+            if candidate.parent >= 0 and has_kin(target, space.nodes, candidate.parent, candidate.rank):
+                continue
             if _visit(target, space, candidate, certificate):
                 if tree is not None:
                     extend_in_tree(tree, target, space, candidate, progress.nodes - 1)

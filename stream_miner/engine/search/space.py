@@ -10,6 +10,7 @@ import numpy as np
 
 from stream_miner.engine.arrays import Codes, Int32s, Int64s, Records, grown, record
 from stream_miner.engine.compiled import inline
+from stream_miner.engine.taxonomy import are_kin
 
 # A rank's role in a query. Required items are part of every anchor's root itemset.
 BARRED, FREE, REQUIRED = 0, 1, 2
@@ -107,6 +108,7 @@ class Target(NamedTuple):
     goal: Records  # one GOAL
     roles: np.ndarray[tuple[int], np.dtype[np.uint8]]
     name_of: Codes  # each rank's place in name order
+    spans: Int32s  # each rank's span in a taxonomy, or none at all
 
 
 class Space(NamedTuple):
@@ -162,6 +164,18 @@ class Space(NamedTuple):
             + progress["wants_entries"] * 12
             + progress["wants_words"] * 8
         )
+
+
+@inline
+def has_kin(target: Target, nodes: Records, node: int, rank: int) -> bool:
+    """Whether the node's itemset holds an ancestor or a descendant of the rank."""
+    while len(target.spans):
+        if are_kin(target.spans, nodes[node].rank, rank):
+            return True
+        if nodes[node].up == 0:
+            break
+        node -= nodes[node].up
+    return False
 
 
 @inline

@@ -9,7 +9,7 @@ import numpy as np
 from stream_miner.engine.arrays import Codes, Int32s, Int64s, grown, mix, next_slot, precedes, slot_of
 from stream_miner.engine.bitmaps import Bitmaps
 from stream_miner.engine.compiled import inline, kernel
-from stream_miner.engine.results import ItemLists
+from stream_miner.engine.lists import ItemLists
 from stream_miner.engine.totals import Totals, add_baskets, add_window
 from stream_miner.engine.window import Mark, Window
 

@@ -1,39 +1,72 @@
 """Rules: the confident splits of a result's itemsets."""
 
+from dataclasses import replace
+from fractions import Fraction
 from math import comb
 
 import numpy as np
 
-from stream_miner.engine.arrays import Codes, Int32s, Int64s
+from stream_miner.engine.arrays import Codes, Flags, Int32s, Int64s, starts_of, take_runs
 from stream_miner.engine.compiled import inline, kernel
 from stream_miner.engine.limits import Limits
-from stream_miner.engine.options import Options
-from stream_miner.engine.results import ItemLists, Itemsets, Rules
-from stream_miner.engine.sides import SideCounts
+from stream_miner.engine.lists import ItemLists
+from stream_miner.engine.options import RULE_MEASURES, Options
+from stream_miner.engine.queries.measures import at_least
+from stream_miner.engine.queries.sides import SideCounts
+from stream_miner.engine.results import Itemsets, Rules
 
 
 def derive_rules(itemsets: Itemsets, options: Options, sides: SideCounts, limits: Limits) -> Rules:
-    lists = itemsets.items
+    lists, baskets = itemsets.items, int(itemsets.baskets)
     antecedents, consequents, owners = _splits(lists, options.max_consequent, limits)
-    codes, used = np.zeros(len(lists.names), np.uint32), lists.used()
-    codes[used] = [sides.window.dictionary.codes[lists.names[place]] for place in used.tolist()]
+    if options.consequent:
+        hits = lists.mapped(options.consequent.__contains__, np.int64).take(consequents.items)
+        fixed = (np.add.reduceat(hits, consequents.starts[:-1]) == len(options.consequent)).nonzero()[0]
+        antecedents, consequents, owners = antecedents[fixed], consequents[fixed], owners[fixed]
+    codes = lists.mapped(sides.window.dictionary.codes.__getitem__, np.uint32)
     sides.follow(len(antecedents))
     given = sides.count(antecedents, codes)
     counts, least = itemsets.counts[owners], options.min_confidence.value
     exact = np.int64 if least.denominator < 2**31 else object
     kept = (counts.astype(exact) * least.denominator >= given.astype(exact) * least.numerator).nonzero()[0]
     consequents, counts, given = consequents[kept], counts[kept], given[kept]
-    implied = sides.count(consequents, codes)
-    return Rules(
-        antecedents[kept],
-        consequents,
-        itemsets.utilities[owners[kept]],
-        counts,
-        counts / given,
-        counts * itemsets.baskets / (given * implied),
-        itemsets.baskets,
-        itemsets.places,
+    by_chance = given * sides.count(consequents, codes)
+    rules = Rules(
+        antecedents=antecedents[kept],
+        consequents=consequents,
+        utilities=itemsets.utilities[owners[kept]],
+        counts=counts,
+        confidences=counts / given,
+        lifts=counts * baskets / by_chance,
+        baskets=baskets,
+        places=itemsets.places,
     )
+    if options.min_lift:
+        lifted = at_least(
+            rules.lifts,
+            options.min_lift.value,
+            lambda row: Fraction(int(counts[row]) * baskets, int(by_chance[row])),
+        )
+        rules, given = rules[lifted.nonzero()[0]], given[lifted]
+    if options.drop_redundant:
+        rules = rules[(~_is_redundant(rules, given, sides, codes, limits)).nonzero()[0]]
+    measures = [name for name in options.measures if name in RULE_MEASURES]
+    return (
+        replace(rules, extras={name: getattr(rules, f"{name}s") for name in measures}) if measures else rules
+    )
+
+
+def _is_redundant(rules: Rules, given: Int64s, sides: SideCounts, codes: Codes, limits: Limits) -> Flags:
+    """Whether some part of the antecedent gives the consequent with as much confidence."""
+    _, parts, owners = _splits(rules.antecedents, None, limits)
+    implied = rules.consequents[owners]
+    begins = np.stack([parts.starts[:-1], len(parts.items) + implied.starts[:-1]], axis=1).ravel()
+    starts = starts_of(np.stack([parts.sizes, implied.sizes], axis=1).ravel())
+    items = take_runs(np.concatenate([parts.items, implied.items]), begins, starts)
+    both = sides.count(ItemLists(parts.names, starts[::2].copy(), items), codes)
+    is_redundant = np.zeros(len(rules), np.bool_)
+    is_redundant[owners[both * given[owners] >= rules.counts[owners] * sides.count(parts, codes)]] = True
+    return is_redundant
 
 
 def _splits(

@@ -7,8 +7,15 @@ from stream_miner.engine.options import Options
 from stream_miner.engine.results import Itemsets
 from stream_miner.errors import LimitError
 
-_PROBE = {"top": 1, "max_work": 50_000_000}
-_LIFTED = {"min_utility": None, "min_support": 1, "min_length": 1, "include": (), "exclude": ()}
+_PROBE = {"top": 1, "max_work": 50_000_000, "max_results": 100_000}
+_LIFTED: dict[str, object] = {
+    "min_utility": None,
+    "min_support": 1,
+    "min_length": 1,
+    "include": (),
+    "exclude": (),
+}
+_LIFTED |= {"min_by_level": (), "min_lift": None, "max_basket_share": None, "closed": False, "maximal": False}
 
 
 def why_no_itemsets(options: Options, baskets: int, mine: Callable[..., Itemsets]) -> str:
@@ -30,4 +37,8 @@ def why_no_itemsets(options: Options, baskets: int, mine: Callable[..., Itemsets
 def why_no_rules(options: Options, itemsets: Itemsets) -> str:
     if len(itemsets.items.items) == len(itemsets):
         return "no itemset has two items or more"
-    return f"min_confidence {options.min_confidence.text} leaves none"
+    shown = options.shown()
+    filters = [
+        f"{name} {shown[name]}" for name in ("min_confidence", "min_lift", "drop_redundant") if name in shown
+    ]
+    return f"{' with '.join(filters)} leaves none"

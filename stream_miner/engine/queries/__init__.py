@@ -1,0 +1,1 @@
+"""A query as users write it, built on trackers: groups, levels, filters, measures and rules."""

@@ -1,0 +1,1 @@
+"""A retailer's questions, answered from the engine: what changed, and what to offer. No I/O."""
