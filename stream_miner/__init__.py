@@ -21,9 +21,12 @@ if TYPE_CHECKING:
     from stream_miner.engine.results import Itemsets, Rules
     from stream_miner.engine.taxonomy import Taxonomy
     from stream_miner.formats.files.reader import read_baskets
+    from stream_miner.formats.files.taxonomies import read_taxonomy
     from stream_miner.formats.output import write_table
     from stream_miner.formats.snapshots import Snapshot
     from stream_miner.miner import Miner
+    from stream_miner.retail.changes import changes_between
+    from stream_miner.retail.comparison import compare
 
 __all__ = [
     "Baskets",
@@ -41,7 +44,10 @@ __all__ = [
     "Snapshot",
     "StreamMinerError",
     "Taxonomy",
+    "changes_between",
+    "compare",
     "read_baskets",
+    "read_taxonomy",
     "subscribe",
     "write_table",
 ]
@@ -58,6 +64,9 @@ _HOMES = {
     "Snapshot": "formats.snapshots",
     "Taxonomy": "engine.taxonomy",
     "read_baskets": "formats.files.reader",
+    "read_taxonomy": "formats.files.taxonomies",
+    "changes_between": "retail.changes",
+    "compare": "retail.comparison",
     "subscribe": "broker.subscriber",
     "write_table": "formats.output",
 }

@@ -37,6 +37,12 @@ def kcat():
 
 
 @pytest.fixture
+def chromium():
+    need("chromium")
+    return "chromium"
+
+
+@pytest.fixture
 def cli():
     """Runs a command in this process. Only the product's own errors may end it."""
     return lambda *words, **env: CliRunner().invoke(

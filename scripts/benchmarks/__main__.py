@@ -8,6 +8,7 @@ import daemon_cases
 import interface_cases
 import offer_cases
 import peer_cases
+import retail_cases
 import scale_cases
 from datasets import Datasets
 from report import Report
@@ -22,6 +23,8 @@ SUITES = {
     "growth": scale_cases.growth,
     "memory": scale_cases.memory,
     "interfaces": interface_cases.interfaces,
+    "reading": interface_cases.reading,
+    "retail": retail_cases.retail,
     "offers": offer_cases.offers,
     "startup": interface_cases.startup,
     "daemon": daemon_cases.daemon,

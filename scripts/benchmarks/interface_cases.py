@@ -5,12 +5,15 @@ import subprocess
 import tempfile
 from functools import partial
 
-from datasets import JOURNEY, journey_table
+import polars as pl
+from datasets import JOURNEY, journey_file, journey_table
 from live import COMMAND, ROOT
-from measure import timed, warm
+from measure import alone, peak_bytes, timed, warm
 from report import duration
 
 from stream_miner import Miner, read_baskets, write_table
+from stream_miner.formats.files.reader import stream_baskets
+from stream_miner.formats.files.settings import Reading
 
 
 def _mined(baskets, **options):
@@ -21,7 +24,7 @@ def _mined(baskets, **options):
     return query
 
 
-def _command(*words, **env):
+def command(*words, **env):
     subprocess.run([COMMAND, *map(str, words)], check=True, capture_output=True, env=os.environ | env)
 
 
@@ -29,7 +32,7 @@ def interfaces(datasets, report):
     """Each interface, warm."""
 
     def show(what, work, target=""):
-        report.figure(what, duration(warm(work)[0]), target)
+        report.figure(what, duration(warm(work, seconds=1)[0]), target)
 
     retail, table = datasets.baskets("online-retail"), journey_table()
     show("Online Retail: the default query from baskets in memory", lambda: _mined(retail), "500 ms")
@@ -54,8 +57,7 @@ def interfaces(datasets, report):
             lambda given=given: Miner().update(given),
         )
     del messages
-    show("Complete Journey: `read_baskets`, CSV", lambda: read_baskets(path))
-    show("Complete Journey: the `mine` command, CSV to terminal", lambda: _command("mine", path))
+    show("Complete Journey: the `mine` command, CSV to terminal", lambda: command("mine", path))
     for name, options in [
         ("utility/liquor.txt", {"min_utility": 150}),
         ("utility/chess.txt", {"min_utility": 480_000}),
@@ -75,14 +77,40 @@ def interfaces(datasets, report):
     show("Those rules to pandas", query.rules().to_pandas)
 
 
+def reading(datasets, report):
+    """Complete Journey as CSV, into baskets."""
+    table, once, tenfold = pl.read_parquet(journey_file()), *(datasets.scratch / f"{n}.csv" for n in (1, 10))
+    table.write_csv(once)
+    pl.concat(table.with_columns(pl.col("basket_id") + lap * 10**11) for lap in range(10)).write_csv(tenfold)
+    theirs, ours = warm(lambda: pl.read_csv(once), 2)[0], warm(lambda: read_baskets(once), 3)[0]
+    report.figure(
+        "Against Polars' `read_csv`",
+        f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.1f}×",
+        "at most 3×",
+    )
+    larger = timed(lambda: read_baskets(tenfold))[0]
+    report.figure("Ten times the rows", f"{duration(larger)}: {larger / ours:.1f}×", "about 10×")
+    peak = alone(_streaming_peak, tenfold)
+    report.figure(
+        f"Peak memory of `feed`'s reader on those {tenfold.stat().st_size / 1e9:.1f} GB",
+        f"{peak / 1e9:.1f} GB",
+    )
+
+
+def _streaming_peak(path):
+    for _ in stream_baskets([path], Reading()):
+        pass
+    return peak_bytes()
+
+
 def startup(datasets, report):
     """Starting up."""
     small = ["mine", ROOT / "tests" / "cases" / "repeated_item.csv", "--min-support", 1]
-    report.figure("`--help`", duration(warm(lambda: _command("--help"))[0]), "200 ms")
-    report.figure("A small `mine`, once compiled", duration(warm(lambda: _command(*small))[0]), "1,500 ms")
+    report.figure("`--help`", duration(warm(lambda: command("--help"))[0]), "200 ms")
+    report.figure("A small `mine`, once compiled", duration(warm(lambda: command(*small))[0]), "1,500 ms")
     with tempfile.TemporaryDirectory() as cache:
-        first = timed(lambda: _command(*small, NUMBA_CACHE_DIR=cache))[0]
+        first = timed(lambda: command(*small, NUMBA_CACHE_DIR=cache))[0]
         report.figure("The first `mine`, which compiles", f"{first:.0f} s", "60 s")
     with tempfile.TemporaryDirectory() as cache:
-        first = timed(lambda: _command("demo", "--duration", "3s", NUMBA_CACHE_DIR=cache))[0]
+        first = timed(lambda: command("demo", "--duration", "3s", NUMBA_CACHE_DIR=cache))[0]
         report.figure("The first `demo` of three seconds, which compiles", f"{first:.0f} s", "60 s")

@@ -5,6 +5,7 @@ import os
 import statistics
 import sys
 import time
+from pathlib import Path
 
 TIMEOUT_SECONDS = 40
 
@@ -15,15 +16,20 @@ def timed(work):
     return time.perf_counter() - started, result
 
 
-def warm(work):
-    """The median of up to nine runs within five seconds, after one to warm up; and the last result."""
+def warm(work, seconds=3):
+    """The median of up to nine runs within those seconds, after one to warm up; and the last result."""
     work()
     times = []
-    while len(times) < 9 and sum(times) < 5:
+    while len(times) < 9 and sum(times) < seconds:
         result = None  # freed outside the timed part
-        seconds, result = timed(work)
-        times.append(seconds)
+        took, result = timed(work)
+        times.append(took)
     return statistics.median(times), result
+
+
+def peak_bytes():
+    """Of this process. Unlike `getrusage`, this does not start from its parent's."""
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def alone(function, *arguments):

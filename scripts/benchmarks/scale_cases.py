@@ -1,10 +1,9 @@
 """How stream-miner's own costs move with the window."""
 
-import resource
 import statistics
 
 from datasets import JOURNEY, generated
-from measure import alone, timed, warm
+from measure import alone, peak_bytes, timed, warm
 from peer_cases import FRUITHUT
 from prometheus_client import ProcessCollector
 from report import duration
@@ -82,7 +81,7 @@ def _peak_of_ten_million():
         if seed >= 98:
             for query in queries:
                 query.rules()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    return peak_bytes()
 
 
 def _resident_bytes():

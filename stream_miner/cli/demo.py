@@ -12,8 +12,9 @@ from stream_miner.cli.options import CONNECTION, option
 
 @click.command()
 @option("--duration", "DURATION", "Stop after this long. [default: at Ctrl-C; 5s if not on a terminal]")
+@option("--metrics-port", "PORT", "For the live page. [default: any free one]", type=click.IntRange(0, 65535))
 @CONNECTION
-def demo(duration: str | None, **values: Any) -> None:
+def demo(duration: str | None, metrics_port: int | None, **values: Any) -> None:
     """Watch the daemon mine generated sales. Needs no broker, but uses one if given --brokers."""
     from stream_miner.broker.connection import Connection
     from stream_miner.cli import views
@@ -22,11 +23,13 @@ def demo(duration: str | None, **values: Any) -> None:
 
     duration = duration or (None if sys.stdout.isatty() else "5s")
     seconds = parse_duration(duration) / 1e6 if duration else float("inf")
-    snapshots = demo_snapshots(Connection(**CONNECTION.given(values)) if values["brokers"] else None)
+    snapshots = demo_snapshots(
+        Connection(**CONNECTION.given(values)) if values["brokers"] else None, metrics_port or 0
+    )
     with suppress(KeyboardInterrupt), closing(snapshots):
         snapshot = next(snapshots)  # the clock starts once the kernels are compiled
         end = time.monotonic() + seconds
-        with views.screen(is_live=True) as show:
+        with views.screen(is_live=True, most_rows=10) as show:
             show(snapshot, True)
             while time.monotonic() < end:
                 show(next(snapshots), True)

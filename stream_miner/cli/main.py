@@ -6,9 +6,11 @@ from typing import Any
 
 import click
 
+from stream_miner.cli.compare import compare
 from stream_miner.cli.demo import demo
 from stream_miner.cli.feed import feed
 from stream_miner.cli.mine import mine
+from stream_miner.cli.offers import offers
 from stream_miner.cli.options import as_flags
 from stream_miner.cli.run import run
 from stream_miner.cli.terminal import PrintableFormatter, printable
@@ -26,7 +28,9 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[demo, mine, run, feed, watch], context_settings={"max_content_width": 110}
+    cls=_Commands,
+    commands=[demo, mine, compare, offers, run, feed, watch],
+    context_settings={"max_content_width": 110},
 )
 @click.version_option(package_name="stream-miner")
 @click.pass_context

@@ -2,15 +2,29 @@
 
 import logging
 from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_miner.cli.options import COLUMNS, MONEY, OUTPUTS, QUERY, SALES, as_flags, option
-from stream_miner.cli.terminal import with_progress
+from stream_miner.cli.options import (
+    COLUMNS,
+    GROUP_BY,
+    MONEY,
+    OUTPUTS,
+    QUERY,
+    SALES,
+    TAXONOMY,
+    VIEW,
+    WINDOW,
+    as_flags,
+    option,
+)
+from stream_miner.cli.terminal import show_with_progress
 from stream_miner.errors import LimitError
 from stream_miner.progress import progress
+
+if TYPE_CHECKING:
+    from stream_miner import Baskets, Miner, Query
 
 log = logging.getLogger(__name__)
 
@@ -18,47 +32,50 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=SALES)
 @QUERY
-@option("--window", "all|N|DURATION", "Only the latest baskets, such as 100000 or 28d.", default="all")
-@option(
-    "--batch-size",
-    "N",
-    "Replay in batches, bringing the result up to date after each.",
-    type=click.IntRange(1),
-)
+@WINDOW
+@GROUP_BY
+@TAXONOMY
+@option("--batch-size", "N", "Replay in batches, with a result after each.", type=click.IntRange(1))
 @OUTPUTS
+@VIEW
 @COLUMNS
 @MONEY
 def mine(**values: Any) -> None:
-    """Mine sales in CSV, Excel, Parquet, JSON Lines, SPMF or FIMI files, or - for standard input."""
-    if view := with_progress(lambda: _mine(**values)):
-        from rich.console import Console
+    """Mine sales in CSV, Excel, Parquet, JSON Lines, SPMF or FIMI files, or - for standard input.
 
-        Console().print(view)
+    With --output report.html, it writes the live page's view as one file.
+    """
+    show_with_progress(lambda: _mine(values))
 
 
-def _mine(files: tuple[Path, ...], window: str, batch_size: int | None, **values: Any) -> object:
-    from stream_miner.cli import views
-    from stream_miner.engine.engine import Engine
-    from stream_miner.formats.files.reader import read_baskets
+def _mine(values: dict[str, Any]) -> object:
+    from stream_miner.cli import inputs, outputs, views
+    from stream_miner.miner import Miner
 
-    outputs, engine = OUTPUTS.given(values), Engine(window, places=values["places"])
-    views.check_outputs(outputs, [*files, *filter(None, [values["prices"]])])
-    query = engine.query(**QUERY.given(values))
-    baskets = read_baskets(*files, **COLUMNS.given(values), **MONEY.given(values))
+    paths, per_item = OUTPUTS.given(values), values["rows_per_item"] or None
+    outputs.check(paths, inputs.input_files(values), with_report=True)
+    miner = Miner(values["window"], places=values["places"], taxonomy=inputs.taxonomy_of(values))
+    query = miner.query(**inputs.query_options(values))
+    _replay(inputs.baskets_of(values["files"], values), miner, query, values["batch_size"])
+    options = views.options_line(query.options.shown())
+    log.info("%s baskets; --window %s %s", f"{len(miner):,}", values["window"], options)
+    itemsets = query.itemsets()
+    outputs.write(paths, itemsets, query.rules, lambda: outputs.report(miner, query, per_item))
+    if not len(itemsets) or ("rules" in paths and not len(query.rules())):
+        log.info("No %s: %s", "rules" if len(itemsets) else "itemsets", as_flags(str(query.why_empty())))
+    return (
+        views.itemsets_view(itemsets, per_item=per_item) if len(itemsets) and "output" not in paths else None
+    )
+
+
+def _replay(baskets: "Baskets", miner: "Miner", query: "Query", batch_size: int | None) -> None:
     size, retry_at = batch_size or len(baskets) or 1, 0
     for first in range(0, len(baskets), size):
         progress(f"Mining {min(first + size, len(baskets)):,} of {len(baskets):,} baskets")
-        engine.update(baskets[first : first + size])
+        miner.update(baskets[first : first + size])
         if retry_at <= first < len(baskets) - size:
             # A window that is nearly empty can be over a limit that the full one is within.
             retry_at = 2 * first + size
             with suppress(LimitError):
                 query.itemsets()
                 retry_at = 0
-    options = views.options_line(query.options.shown())
-    log.info("%s baskets; --window %s %s", f"{len(engine):,}", window, options)
-    itemsets = query.itemsets()
-    views.write_outputs(outputs, itemsets, query.rules)
-    if not len(itemsets) or ("rules" in outputs and not len(query.rules())):
-        log.info("No %s: %s", "rules" if len(itemsets) else "itemsets", as_flags(str(query.why_empty())))
-    return views.itemsets_view(itemsets) if len(itemsets) and "output" not in outputs else None

@@ -13,7 +13,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SALES = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 _OPTION_NAME = re.compile(
-    r"(?<![\w'./-])((?:min|max)_[a-z]+|[a-z]+_(?:dir|topic|port|file|mechanism|order|repeat))\b(?!['./]\w)"
+    r"(?<![\w'./-])((?:min|max)_[a-z_]+|[a-z]+_(?:dir|topic|port|file|mechanism|order|repeat))\b(?!['./]\w)"
 )
 
 
@@ -30,7 +30,7 @@ def option(flag: str, metavar: str | None, meaning: str, **settings: Any) -> Cal
 class Shared:
     """A set of options: a decorator that adds them, and a way to take their values back out."""
 
-    def __init__(self, *rows: tuple[str, str, str] | tuple[str, str, str, dict[str, Any]]) -> None:
+    def __init__(self, *rows: tuple[str, str, str] | tuple[str, str | None, str, dict[str, Any]]) -> None:
         self._rows = rows
         self.names = [row[0].removeprefix("--").replace("-", "_") for row in rows]
 
@@ -43,6 +43,7 @@ class Shared:
         return {name: values[name] for name in self.names if values[name] not in (None, ())}
 
 
+_FLAG = {"is_flag": True, "default": None}
 QUERY = Shared(
     ("--by", "utility|support", "What to rank by. [default: utility; support for a file with no money]"),
     ("--min-utility", "AMOUNT|PERCENT", "Such as 1500.50, or 0.03% of the window's sales."),
@@ -52,6 +53,15 @@ QUERY = Shared(
     ("--max-length", "N|none", "Most items in an itemset. [default with no threshold: 3]"),
     ("--include", "ITEM", "Itemsets must hold it. Repeatable.", {"multiple": True}),
     ("--exclude", "ITEM", "Itemsets must not hold it. Repeatable.", {"multiple": True}),
+    ("--closed", None, "Only itemsets with no superset of the same count.", _FLAG),
+    ("--maximal", None, "Only itemsets with no superset that qualifies.", _FLAG),
+    ("--min-lift", "NUMBER", "For itemsets and their rules."),
+    ("--max-basket-share", "SHARE", "Leave out itemsets that owe more than this to one basket."),
+    ("--measures", "NAME,...|all", "Add shares, basket_share, lift, bond, examples, leverage, conviction."),
+    ("--level", "NAME", "Mine at one level of the taxonomy. [default: all]"),
+    ("--min-by-level", "LEVEL=THRESHOLD", "Such as department=2%. Repeatable.", {"multiple": True}),
+    ("--consequent", "ITEM", "Only rules that conclude it. Repeatable.", {"multiple": True}),
+    ("--drop-redundant", None, "Leave out rules that add nothing to a shorter one.", _FLAG),
     ("--min-confidence", "SHARE", "For rules. [default: 0.1]"),
     ("--max-consequent", "N|none", "Most items that a rule concludes. [default: 1]"),
     ("--max-results", "N", "Stop rather than find more itemsets or rules. [default: 5000000]"),
@@ -60,6 +70,22 @@ QUERY = Shared(
 MONEY = Shared(
     ("--prices", "FILE", "A CSV of item and price, for lines with no money.", {"type": FILE}),
     ("--places", "N", "Decimal places of amounts.", {"type": int, "default": 4}),
+)
+TAXONOMY = Shared(
+    ("--taxonomy", "FILE", "Edges of child and parent, or a product table with --levels.", {"type": FILE}),
+    ("--levels", "COLUMN,...", "The product table's categories, the widest first."),
+)
+GROUP_BY = Shared(("--group-by", "COLUMN", "Also give results for each store or location."))
+WINDOW = Shared(
+    ("--window", "all|N|DURATION", "Only the latest baskets, such as 100000 or 28d.", {"default": "all"})
+)
+VIEW = Shared(
+    (
+        "--rows-per-item",
+        "N",
+        "Most rows shown for any one item; 0 shows all. Data files are not thinned.",
+        {"type": click.IntRange(0), "default": defaults.ROWS_PER_ITEM},
+    )
 )
 COLUMNS = Shared(
     ("--layout", "|".join(defaults.LAYOUTS), "What a row is. [default: as the file shows]"),

@@ -1,6 +1,7 @@
 """`stream-miner run`"""
 
 import logging
+import os
 import re
 import signal
 from pathlib import Path
@@ -11,7 +12,7 @@ import click
 
 from stream_miner import defaults
 from stream_miner.cli.config import QUERIES, load_config
-from stream_miner.cli.options import CONNECTION, FILE, MONEY, QUERY, option
+from stream_miner.cli.options import CONNECTION, FILE, MONEY, QUERY, TAXONOMY, option
 from stream_miner.errors import OptionError
 
 log = logging.getLogger(__name__)
@@ -39,12 +40,15 @@ _BYTES = {"MB": 10**6, "GB": 10**9, "MIB": 2**20, "GIB": 2**30}
 @option(
     "--metrics-port",
     "PORT",
-    "For /metrics, /healthz and /readyz.",
+    "For the live page, /metrics, /healthz and /readyz.",
     type=click.IntRange(0, 65535),
     default=9464,
 )
+@option("--token-file", "FILE", "Holds the token for the page's API; or set STREAM_MINER_TOKEN.", type=FILE)
 @option("--max-memory", "SIZE", "Stop before the window needs more, such as 4GB. [default: all there is]")
 @QUERY
+@option("--group-by", "group", "Also give results for each message's group.", type=click.Choice(["group"]))
+@TAXONOMY
 @MONEY
 @CONNECTION
 @click.pass_context
@@ -56,15 +60,20 @@ def run(context: click.Context, /, **values: Any) -> None:
         signal.signal(number, lambda *_: Thread(target=stop.set).start())
 
     from stream_miner.broker.connection import Connection
+    from stream_miner.cli.inputs import taxonomy_of
     from stream_miner.daemon.kafka_stream import KafkaStream
     from stream_miner.daemon.loop import Daemon
     from stream_miner.daemon.settings import DEFAULT_QUERIES, Settings
-    from stream_miner.daemon.web import serving
+    from stream_miner.daemon.web import TOKEN_VARIABLE, serving
     from stream_miner.engine.span import parse_duration
 
     queries, prices = context.meta.get(QUERIES, {}), None
     if given := QUERY.given(values):
         queries = {"default": {}} | queries | {"default": queries.get("default", {}) | given}
+    queries = {
+        name: ({"per_group": True} if values["group_by"] else {}) | dict(query)
+        for name, query in (queries or DEFAULT_QUERIES).items()
+    }
     if values["prices"]:
         from stream_miner.formats.files.reader import read_prices
 
@@ -73,15 +82,20 @@ def run(context: click.Context, /, **values: Any) -> None:
     settings = Settings(
         **{name: values[name] for name in plain},
         publish_seconds=parse_duration(values["publish_every"]) / 1e6,
-        queries=queries or DEFAULT_QUERIES,
+        queries=queries,
+        taxonomy=taxonomy_of(values),
         prices=prices,
         max_memory_bytes=_parse_size(values["max_memory"]) if values["max_memory"] else None,
     )
     connection = Connection(**CONNECTION.given(values))
     daemon = Daemon(settings, lambda: KafkaStream(connection, settings))
-    host = values["metrics_host"]
-    with serving(host, values["metrics_port"], daemon.metrics.registry, lambda: daemon.not_ready) as port:
-        log.info("Metrics are at http://%s:%d/metrics", host, port)
+    host, token = values["metrics_host"], os.environ.get(TOKEN_VARIABLE)
+    if values["token_file"]:
+        token = values["token_file"].read_text(errors="replace").strip()
+    if token is not None and not re.fullmatch("[!-~]{16,}", token):
+        raise OptionError("the token must be 16 or more ASCII characters, with no spaces")
+    with serving(host, values["metrics_port"], daemon, token) as port:
+        log.info("The page is at http://%s:%d/, and metrics at /metrics", host, port)
         daemon.run(stop)
 
 

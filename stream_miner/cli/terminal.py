@@ -61,5 +61,12 @@ def with_progress(work: Callable[[], Result]) -> Result:
     return outcome.result()
 
 
+def show_with_progress(work: Callable[[], object]) -> None:
+    if view := with_progress(work):
+        from rich.console import Console
+
+        Console().print(view)
+
+
 def _write(text: str) -> None:
     print(text, end="", file=sys.stderr, flush=True)

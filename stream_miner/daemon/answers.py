@@ -7,6 +7,7 @@ from stream_miner.engine.queries.query import Query
 from stream_miner.engine.results import Itemsets
 from stream_miner.errors import LimitError
 from stream_miner.formats.snapshots import NO_ROWS, encode_rows
+from stream_miner.retail.changes import Changes, changes_between
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,10 @@ class Answer:
         self.name, self.query = name, query
         self.status, self.rows = OK, NO_ROWS
         self.itemset_count = self.rule_count = 0
+        self.changes: Changes | None = None  # since the last snapshot that had rows
+        self.last_changes: Changes | None = None  # the latest that were not empty
         self._encoded: Itemsets | None = None
+        self._published: Itemsets | None = None
         self._failed_at_arrival, self._retry_at = -1, 0.0
 
     def refresh(self, arrivals: int) -> None:
@@ -35,7 +39,7 @@ class Answer:
             if self.status == OK:
                 log.warning("Query %s is over its limit, and will be tried again: %s", self.name, error)
             self.status, self.rows, self._encoded = f"over limit: {error}", NO_ROWS, None
-            self.itemset_count = self.rule_count = 0
+            self.itemset_count, self.rule_count, self.changes = 0, 0, None
             now = time.monotonic()
             self._failed_at_arrival, self._retry_at = arrivals, now + _RETRY_AFTER * (now - started)
             return
@@ -44,3 +48,9 @@ class Answer:
         if itemsets is not self._encoded:
             self.status, self.rows, self._encoded = OK, encode_rows(itemsets, rules), itemsets
             self.itemset_count, self.rule_count = len(itemsets), len(rules)
+        self.changes = None if self._published is None else changes_between(self._published, itemsets)
+        if self.changes and any(self.changes.counts.values()):
+            self.last_changes = self.changes
+
+    def note_published(self) -> None:
+        self._published = self._published if self._encoded is None else self._encoded

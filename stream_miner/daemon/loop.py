@@ -12,6 +12,7 @@ from threading import Event
 import msgspec
 
 from stream_miner.daemon.answers import Answer
+from stream_miner.daemon.board import Board
 from stream_miner.daemon.checkpoints import Store
 from stream_miner.daemon.memory import available_bytes, check_memory
 from stream_miner.daemon.metrics import Metrics
@@ -36,6 +37,7 @@ class Daemon:
     def __init__(self, settings: Settings, open_stream: Callable[[], Stream]) -> None:
         self._settings, self._open_stream = settings, open_stream
         self.metrics = Metrics()
+        self.board = Board(list(settings.queries))
         self.not_ready: str | None = "starting"
         self._max_memory = settings.max_memory_bytes or available_bytes()
         self._dead_letters: list[DeadLetter] = []
@@ -53,7 +55,9 @@ class Daemon:
                     backoff = min(2 * backoff, _MAX_BACKOFF_SECONDS) if self.not_ready else _POLL_SECONDS
                     log.warning("%s. Trying again in %.1f s", error, backoff)
                     self.not_ready = "Kafka is unavailable"
-                    stop.wait(backoff)
+                    retry_at = time.monotonic() + backoff
+                    while time.monotonic() < retry_at and not stop.wait(_POLL_SECONDS):
+                        self.board.serve()
         self.not_ready = "stopped"
 
     def _resume(self, store: Store) -> None:
@@ -63,6 +67,7 @@ class Daemon:
             Answer(name, state.engine.query(**{"by": "utility", **options}))
             for name, options in settings.queries.items()
         ]
+        self.board.published(state.engine, self._answers)
         identity = f"{state.checkpoint.state_id}-{store.inode:x}"
         self._writer = snapshots.Writer(
             identity, uuid.uuid4().hex, datetime.now(UTC), settings.publish_seconds
@@ -94,6 +99,7 @@ class Daemon:
                 self._show_progress(stream.ends())
                 check_at = now + _CHECK_SECONDS
             self._ingest(stream, min(max(publish_at - time.monotonic(), 0), _POLL_SECONDS))
+            self.board.serve()
         self._writer = msgspec.structs.replace(self._writer, is_stopping=True)
         self._commit(stream)
         log.info("Stopped, with %d baskets saved", len(self._state.engine))
@@ -110,9 +116,7 @@ class Daemon:
             metrics.baskets.inc(len(decoded.baskets))
             metrics.rejects.inc(len(decoded.rejections))
             metrics.skipped_lines.inc(decoded.skipped_lines)
-            check_memory(
-                self._max_memory, len(state.engine), state.engine.lines, len(state.engine.dictionary)
-            )
+            check_memory(self._max_memory, [state.engine.sales.core])
         state.advance(positions)
         self._send_dead_letters(stream)
 
@@ -136,7 +140,11 @@ class Daemon:
             metrics.last_snapshot.set_to_current_time()
             # 5. Offsets, which only show the lag to others.
             stream.acknowledge(state.checkpoint.offsets)
+        for answer in self._answers:
+            answer.note_published()
+        self.board.published(state.engine, self._answers)
         metrics.show_answers(self._answers)
+        check_memory(self._max_memory, state.engine.sales.cores())
         self._show_progress(ends)
         return is_caught_up
 
@@ -180,6 +188,7 @@ class Daemon:
                     places=checkpoint.places,
                     queries=list(self._settings.queries),
                     writer=self._writer,
+                    changes=answer.changes,
                 ),
                 answer.rows,
             )
@@ -187,10 +196,11 @@ class Daemon:
         ]
 
     def _show_progress(self, ends: Mapping[int, int]) -> None:
-        for partition, end in ends.items():
-            self.metrics.lag.labels(partition).set(
-                max(end - self._state.checkpoint.offsets.get(partition, 0), 0)
-            )
+        offsets = self._state.checkpoint.offsets
+        lags = {partition: max(end - offsets.get(partition, 0), 0) for partition, end in ends.items()}
+        for partition, lag in lags.items():
+            self.metrics.lag.labels(partition).set(lag)
+        self.board.lag = sum(lags.values())
         self.metrics.held.set(self._state.held)
         self.metrics.show_engine(self._state.engine.statistics())
 

@@ -1,8 +1,10 @@
 """Stops the daemon with a reason before its window outgrows its memory."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
+from stream_miner.engine.core import Core
 from stream_miner.errors import LimitError
 
 # The measured peak, with both default queries, over the turnovers of a sliding window.
@@ -10,6 +12,7 @@ BASE_BYTES = 450 * 10**6
 BYTES_PER_LINE = 110
 BYTES_PER_BASKET = 450
 BYTES_PER_ITEM = 900
+BYTES_PER_CORE = 40_000
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -21,9 +24,17 @@ def available_bytes() -> int:
     return min([machine, *(int(limit) for limit in limits if limit.isdecimal())])
 
 
-def check_memory(limit: int, baskets: int, lines: int, items: int) -> None:
-    needed = BASE_BYTES + lines * BYTES_PER_LINE + baskets * BYTES_PER_BASKET + items * BYTES_PER_ITEM
+def check_memory(limit: int, cores: Sequence[Core]) -> None:
+    """The first core has the whole window, and the others its groups and levels."""
+    needed = BASE_BYTES + sum(
+        BYTES_PER_CORE
+        + BYTES_PER_LINE * int(core.window.totals["lines"])
+        + BYTES_PER_BASKET * len(core.window)
+        + BYTES_PER_ITEM * len(core.window.dictionary)
+        for core in cores
+    )
     if needed > limit:
+        baskets, lines = len(cores[0].window), cores[0].window.totals["lines"]
         raise LimitError(
             f"a window of {baskets:,} baskets and {lines:,} lines needs about {needed // 10**6:,} MB, and "
             f"the limit is {limit // 10**6:,} MB. Shorten window, or raise max_memory; nothing is lost."

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from stream_miner import defaults
 from stream_miner.engine.amounts import DEFAULT_PLACES, check_places
-from stream_miner.engine.options import Options
+from stream_miner.engine.engine import Engine
 from stream_miner.engine.span import Span
+from stream_miner.engine.taxonomy import Taxonomy
 from stream_miner.errors import OptionError
 from stream_miner.formats.rows import Prices
 
@@ -27,6 +28,7 @@ class Settings:
     queries: Queries = field(default_factory=lambda: DEFAULT_QUERIES)
     places: int = DEFAULT_PLACES
     prices: Prices | None = None
+    taxonomy: Taxonomy | None = None
     max_memory_bytes: int | None = None  # by default, what the container or the machine has
 
     def __post_init__(self) -> None:
@@ -40,6 +42,6 @@ class Settings:
                     f"the query name {name!r} must be made of letters, digits, `_`, `.` and `-`"
                 )
             try:
-                Options.parse(options)
+                Engine(taxonomy=self.taxonomy).query(**options)
             except OptionError as error:
                 raise OptionError(f"query {name}: {error}") from None

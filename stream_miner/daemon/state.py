@@ -101,15 +101,17 @@ class State:
                     f"{self._store.folder} was written with {name} {stored!r}: "
                     "change it back, or use another state_dir"
                 )
-        engine, journal = (
-            Engine(checkpoint.window, places=checkpoint.places, drop_resends=True),
-            Journal(self._store),
-        )
+        engine, journal = self._new_engine(checkpoint.window), Journal(self._store)
         return checkpoint, engine, journal, journal.replay(frames, engine)
+
+    def _new_engine(self, window: str) -> Engine:
+        return Engine(
+            window, places=self._settings.places, drop_resends=True, taxonomy=self._settings.taxonomy
+        )
 
     def _change_window(self) -> None:
         before, settings = self.engine, self._settings
-        self.engine = Engine(settings.window, places=settings.places, drop_resends=True)
+        self.engine = self._new_engine(settings.window)
         for baskets in before.baskets():
             self.engine.update(baskets)
         self._journal.rewrite(self.engine)

@@ -1,5 +1,6 @@
 """A shop, a daemon and a subscriber in one process."""
 
+import logging
 import tempfile
 import uuid
 from collections.abc import Callable, Generator, Iterator
@@ -18,16 +19,19 @@ from stream_miner.broker.subscriber import subscribe
 from stream_miner.broker.topics import Topics
 from stream_miner.daemon.kafka_stream import KafkaStream
 from stream_miner.daemon.loop import Daemon
-from stream_miner.daemon.settings import Settings
+from stream_miner.daemon.settings import DEFAULT_QUERIES, Settings
+from stream_miner.daemon.web import serving
 from stream_miner.demo.local_stream import LocalStream
 from stream_miner.demo.shop import BASKETS_PER_DAY, sales
 from stream_miner.formats.snapshots import Snapshot
+
+log = logging.getLogger(__name__)
 
 _MESSAGES_PER_SECOND = 10  # and a second is one of the shop's days
 _PUBLISH_SECONDS = 0.5
 
 
-def demo_snapshots(connection: Connection | None) -> Generator[Snapshot, None, None]:
+def demo_snapshots(connection: Connection | None, port: int) -> Generator[Snapshot, None, None]:
     """Without end. With a broker, it works in topics of its own and deletes them afterwards."""
     stop, prefix = Event(), f"stream-miner.demo-{uuid.uuid4().hex[:8]}"
     with tempfile.TemporaryDirectory() as folder:
@@ -38,15 +42,20 @@ def demo_snapshots(connection: Connection | None) -> Generator[Snapshot, None, N
             dead_letter_topic=f"{prefix}.dead-letters",
             window=str(7 * BASKETS_PER_DAY),
             publish_seconds=_PUBLISH_SECONDS,
-            queries={"bundles": {"by": "utility", "top": 10}},
+            queries={name: {**query, "per_group": True} for name, query in DEFAULT_QUERIES.items()},
         )
-        yield from _on_kafka(connection, settings, stop) if connection else _in_memory(settings, stop)
+        local = LocalStream()
+        daemon = Daemon(settings, lambda: KafkaStream(connection, settings) if connection else local)
+        with serving("127.0.0.1", port, daemon) as port:
+            log.warning("The live page is at http://127.0.0.1:%d/", port)
+            yield from (
+                _on_kafka(daemon, connection, settings, stop)
+                if connection
+                else _in_memory(daemon, local, stop)
+            )
 
 
-def _in_memory(settings: Settings, stop: Event) -> Iterator[Snapshot]:
-    stream = LocalStream()
-    daemon = Daemon(settings, lambda: stream)
-
+def _in_memory(daemon: Daemon, stream: LocalStream, stop: Event) -> Iterator[Snapshot]:
     def produce() -> None:
         for message in _messages(daemon, stop):
             stream.produce(message)
@@ -61,8 +70,7 @@ def _in_memory(settings: Settings, stop: Event) -> Iterator[Snapshot]:
     yield from _alongside(snapshots(), [lambda: daemon.run(stop), produce], stop)
 
 
-def _on_kafka(connection: Connection, settings: Settings, stop: Event) -> Iterator[Snapshot]:
-    daemon = Daemon(settings, lambda: KafkaStream(connection, settings))
+def _on_kafka(daemon: Daemon, connection: Connection, settings: Settings, stop: Event) -> Iterator[Snapshot]:
     messages = ((None, message) for message in _messages(daemon, stop))
     jobs: list[Callable[[], object]] = [
         lambda: daemon.run(stop),

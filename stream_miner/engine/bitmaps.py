@@ -47,7 +47,7 @@ class Bitmaps:
         return np.array(BitMap.union(BitMap(), *self.of(items)).to_array(), np.int64)
 
     def filled(self) -> Mapping[int, BitMap]:
-        """Every item's bitmap, with baskets that have left among them. Later baskets may be added at any time."""
+        """Every item's bitmap. It may hold baskets that have left, and later ones may be added."""
         self._follow_window()
         if self._filled < self._mark.arrived:
             self._fill_all()

@@ -59,7 +59,7 @@ class _FirstCompilation(event.Listener):
     def on_start(self, started: Any) -> None:
         ours = started.data["dispatcher"].py_func.__module__.startswith("stream_miner.")
         if ours and self._once.acquire(blocking=False):
-            log.warning("Compiling the mining kernels. This happens once, and takes up to a minute.")
+            log.warning("Compiling the kernels that this work needs. It takes up to a minute, once.")
 
     def on_end(self, ended: Any) -> None:
         """Nothing to say: the result follows."""

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -17,14 +17,15 @@ from stream_miner.errors import OptionError, StreamMinerError
 from stream_miner.formats import text
 from stream_miner.progress import PARTIAL_FILES, progress
 
+ENDINGS = (".jsonl", ".csv", ".parquet", ".txt")
 Blocks = Iterator[bytes | memoryview]
 _Pieces = list[bytes | text.Words | text.Decimals]
 
 
-def check_output(path: Path) -> None:
+def check_output(path: Path, endings: Sequence[str] = ENDINGS) -> None:
     """Refuse a path before any long work is done for it."""
-    if path.suffix.lower() not in _WRITERS:
-        raise OptionError(f"cannot write {path}: the name must end in {', '.join(_WRITERS)}")
+    if path.suffix.lower() not in endings:
+        raise OptionError(f"cannot write {path}: the name must end in {', '.join(endings)}")
     if not path.parent.is_dir():
         raise OptionError(f"cannot write {path}: there is no folder {path.parent}")
 
@@ -32,6 +33,10 @@ def check_output(path: Path) -> None:
 def write_table(table: Table, path: str | Path) -> None:
     """Write itemsets or rules in the format that the extension names. Readers never see half a file."""
     check_output(path := Path(path))
+    write_file(_WRITERS[path.suffix.lower()](table), path)
+
+
+def write_file(blocks: Iterable[bytes | memoryview], path: Path) -> None:
     target = path.resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     PARTIAL_FILES.add(partial)
@@ -40,7 +45,7 @@ def write_table(table: Table, path: str | Path) -> None:
         with partial.open("wb") as file:
             if target.exists():
                 shutil.copymode(target, partial)
-            file.writelines(_WRITERS[path.suffix.lower()](table))
+            file.writelines(blocks)
         partial.replace(target)
     except OSError as error:
         raise StreamMinerError(f"cannot write {path}: {error.strerror}") from None
@@ -135,9 +140,6 @@ def _on_one_line(name: str) -> str:
     return name if name.isprintable() and not name.startswith('"') else json.dumps(name)
 
 
-_WRITERS: dict[str, Callable[[Table], Blocks]] = {
-    ".jsonl": json_rows,
-    ".csv": _csv,
-    ".parquet": _parquet,
-    ".txt": _spmf,
-}
+_WRITERS: dict[str, Callable[[Table], Blocks]] = dict(
+    zip(ENDINGS, [json_rows, _csv, _parquet, _spmf], strict=True)
+)

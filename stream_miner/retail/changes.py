@@ -28,6 +28,8 @@ class Changes(msgspec.Struct, frozen=True):
 
 
 def changes_between(before: Itemsets, after: Itemsets) -> Changes:
+    if before is after:
+        before = after = after[:0]
     _, was, now = np.intersect1d(_keys(before), _keys(after), assume_unique=True, return_indices=True)
     earlier, later = _ranks(before), _ranks(after)
     rank_before = np.zeros(len(after), np.int64)

@@ -1,7 +1,8 @@
-"""What to offer for a cart: the items of the recent baskets that are most like it.
+"""What to offer for a cart, from the baskets that the graph's vertices list for its items.
 
-The graph's vertices give the baskets of each item in the cart. A basket is the more alike
-the rarer the items it shares, the shorter it is and the more recent. The nearest ones vote.
+Each item of the cart gives every other a confidence, in which a basket weighs more if it is
+like the cart, short and recent. An offer's score is the sum of its cubed confidences, so one
+strong tie beats many weak ones; a rare item's word counts for more, and a best seller's less.
 """
 
 from array import array
@@ -9,20 +10,24 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pyroaring import BitMap
 
-from stream_miner.engine.arrays import Codes, Floats, Int64s, starts_of, take_runs
+from stream_miner.engine.admission import Stored
+from stream_miner.engine.arrays import Codes, Floats, Int64s, starts_of
+from stream_miner.engine.compiled import kernel
 from stream_miner.engine.core import Core
 from stream_miner.engine.window import Mark
 from stream_miner.errors import InputError
 
 MAX_CART, MAX_OFFERS = 2_000, 100
-CART_ITEMS = 30  # the rarest, which say the most
-RECENT_BASKETS = 400  # of each item
-NEIGHBOURS = 150
-RARITY_POWER, LENGTH_POWER, VOTE_POWER, VOTE_LENGTH_POWER = 1.0, 0.5, 2.0, 0.5
-HALF_LIFE = 0.5  # as a share of the window
-POPULARITY_POWER = 0.0
+# Chosen by hiding items from real baskets: see docs/performance.md.
+_CART_ITEMS = 60  # the rarest, which say the most
+_RECENT_BASKETS = 1_000  # of each item
+_LINES = 600_000  # the most that one answer reads
+_DOUBT = 30  # baskets' worth of evidence against, so that an item seen twice proves little
+_HALF_LIFE = 2  # in windows
+_POPULARITY_POWER = -0.3
 
 
 class Offer(NamedTuple):
@@ -55,7 +60,7 @@ class Offers:
         held, barred = (self._known(names) for names in (cart, exclude))
         if type(count) is not int or not 1 <= count <= MAX_OFFERS:
             raise InputError(f"ask for 1 to {MAX_OFFERS} offers, not {count!r}")
-        clues = sorted(held, key=lambda item: (self._counts[item], self._names[item]))[:CART_ITEMS]
+        clues = sorted(held, key=lambda item: (self._counts[item], self._names[item]))[:_CART_ITEMS]
         sales = {item: self._sales(item) for item in clues}
         chosen = self._best(*self._votes(sales), count, held | barred) if sales else []
         offers = [self._with_partner(item, sales) for item in chosen]
@@ -76,28 +81,24 @@ class Offers:
         baskets.remove_range(len(self._is_sale), 2**32)
         return baskets
 
-    def _votes(self, sales: Mapping[int, BitMap]) -> tuple[Codes, Floats]:
-        lists = [np.frombuffer(bitmap[-RECENT_BASKETS:].to_array(), np.uint32) for bitmap in sales.values()]
-        rarities = np.log1p(self._baskets / self._counts[list(sales)]) ** RARITY_POWER
-        baskets, places = np.unique(np.concatenate(lists), return_inverse=True)
-        begins = self._stored.starts.take(baskets)
-        sizes, ages = (
-            self._stored.starts.take(baskets + 1) - begins,
-            len(self._is_sale) - baskets.astype(np.int64),
-        )
-        likeness = np.bincount(places, rarities.repeat(list(map(len, lists)))) / sizes**LENGTH_POWER
-        likeness *= 0.5 ** (ages / (HALF_LIFE * self._baskets))
-        near = np.argpartition(-likeness, min(NEIGHBOURS, len(baskets) - 1))[:NEIGHBOURS]
-        lines = take_runs(self._stored.items, begins[near], starts_of(sizes[near]))
-        items, places = np.unique(lines, return_inverse=True)
-        votes = (likeness[near] ** VOTE_POWER / sizes[near] ** VOTE_LENGTH_POWER).repeat(sizes[near])
-        return items, np.bincount(places, votes) * self._counts[items] ** POPULARITY_POWER
+    def _votes(self, sales: Mapping[int, BitMap]) -> tuple[Int64s, Floats]:
+        lists = [np.frombuffer(bitmap[-_RECENT_BASKETS:].to_array(), np.uint32) for bitmap in sales.values()]
+        rarities = np.log1p(self._baskets / self._counts[list(sales)])
+        starts, listed = starts_of(np.array(list(map(len, lists)))), np.concatenate(lists)
+        baskets, places = np.unique(listed, return_inverse=True)
+        sizes = self._stored.starts.take(baskets + 1) - self._stored.starts.take(baskets)
+        ages = len(self._is_sale) - baskets.astype(np.int64)
+        likeness = np.bincount(places, rarities.repeat(np.diff(starts)))
+        weights = likeness**2 / sizes * 0.5 ** (ages / (_HALF_LIFE * self._baskets))
+        shares, scores = np.zeros((2, len(self._counts)), np.float32)
+        touched = np.empty(len(scores) + 1, np.uint32)
+        _vote(self._stored, starts, listed, weights.take(places), rarities**2, shares, scores, touched)
+        items = (scores > 0).nonzero()[0]
+        return items, scores[items] * self._counts[items] ** _POPULARITY_POWER
 
-    def _best(
-        self, items: Codes | Int64s, scores: Floats | Int64s, count: int, barred: set[int]
-    ) -> list[int]:
+    def _best(self, items: Int64s, scores: Floats | Int64s, count: int, barred: set[int]) -> list[int]:
         if (wanted := count + len(barred)) < len(scores):
-            near_top = np.argpartition(-scores, wanted)[:wanted]
+            near_top = scores >= np.partition(scores, -wanted)[-wanted]
             items, scores = items[near_top], scores[near_top]
         ranked = sorted(
             zip((-scores).tolist(), map(self._names.__getitem__, items.tolist()), items.tolist(), strict=True)
@@ -121,3 +122,31 @@ class Offers:
     def _offer(self, item: int, reason: str, partner: str | None, together: int, confidence: float) -> Offer:
         name = self._names[item]
         return Offer(name, self._labels.get(name), reason, partner, together, confidence)
+
+
+@kernel
+def _vote(
+    stored: Stored,
+    starts: Int64s,
+    baskets: Codes,
+    weights: Floats,
+    says: Floats,
+    shares: NDArray[np.float32],
+    scores: NDArray[np.float32],
+    touched: Codes,
+) -> None:
+    """Each clue reads its baskets from the latest back, as far as its part of the lines allows."""
+    for clue in range(len(says)):
+        found, total, read, place = 0, 0.0, 0, starts[clue + 1]
+        while place > starts[clue] and read < _LINES // len(says):
+            place -= 1
+            items = stored.items[stored.starts[baskets[place]] : stored.starts[baskets[place] + 1]]
+            total, read = total + weights[place], read + len(items)
+            for item in items:
+                touched[found] = item
+                found += shares[item] == 0
+                shares[item] += weights[place]
+        total *= 1 + _DOUBT / (starts[clue + 1] - place)
+        for item in touched[:found]:
+            scores[item] += says[clue] * (shares[item] / total) ** 3
+            shares[item] = 0

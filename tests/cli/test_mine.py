@@ -129,3 +129,13 @@ def test_ctrl_c_ends_a_long_search_and_leaves_no_file(tmp_path):
         finally:
             process.kill()
     assert [path.name for path in tmp_path.iterdir()] == ["sales.dat"]
+
+
+def test_one_item_does_not_fill_the_table_but_files_keep_every_row(cli, tmp_path):
+    (tmp_path / "sales.dat").write_text("".join(f"post {item}\n" for item in "abcdef"))
+    flags = [tmp_path / "sales.dat", "--min-support", 1, "--min-length", 2]
+    shown = cli("mine", *flags).stdout
+    assert (shown.count("+ post"), "3 are hidden" in shown, "--exclude post" in shown) == (3, True, True)
+    assert cli("mine", *flags, "--rows-per-item", 0).stdout.count("+ post") == 6
+    cli("mine", *flags, "--output", tmp_path / "out.jsonl")
+    assert len(rows(tmp_path / "out.jsonl")) == 6

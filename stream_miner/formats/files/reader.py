@@ -52,12 +52,14 @@ def stream_baskets(sources: Sequence[Any], reading: Reading, in_parts: bool = Tr
 
 
 def read_prices(path: str | Path, reading: Reading | None = None) -> dict[str, Decimal]:
-    plain = Reading(
-        layout="lines", **{name: getattr(reading or Reading(), name) for name in ("encoding", "decimal")}
-    )
-    sheet = _open(path, plain)
+    reading = reading or Reading()
+    return table_prices(open_sheet(path, reading.encoding), Reading(decimal=reading.decimal))
+
+
+def open_sheet(source: Any, encoding: str) -> Sheet:
+    sheet = _open(source, Reading(layout="lines", encoding=encoding))
     assert isinstance(sheet, Sheet)
-    return table_prices(sheet, plain)
+    return sheet
 
 
 def _open(source: Any, reading: Reading) -> Sheet | Text:

@@ -37,7 +37,7 @@ ROLES = [*_USUAL_NAMES, "group_by"]
 def choose_columns(header: Sequence[str], reading: Reading, source: str, usual: Sequence[str]) -> Columns:
     """The columns that were named, and for the `usual` roles those that have a usual name."""
     named = {role: name for role in ROLES if (name := getattr(reading, role))}
-    chosen = {role: _named(header, name, role, source) for role, name in named.items() if name != "none"}
+    chosen = {role: find_column(header, name, role, source) for role, name in named.items() if name != "none"}
     if "amount" in chosen and "price" in chosen:
         raise InputError("give either --amount or --price, not both")
     unwanted = {"amount", "price"} if reading.prices or {"amount", "price"} & {*chosen} else set()
@@ -73,7 +73,7 @@ def listed(header: Sequence[str]) -> str:
     return f"The columns are {', '.join(map(repr, header)):.400}"
 
 
-def _named(header: Sequence[str], name: str, role: str, source: str) -> int:
+def find_column(header: Sequence[str], name: str, role: str, source: str) -> int:
     matches = [place for place, column in enumerate(header) if column == name] or [
         place for place, column in enumerate(header) if _plain(column) == _plain(name)
     ]
