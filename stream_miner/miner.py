@@ -7,7 +7,8 @@ from typing import Any
 
 from stream_miner.engine.baskets import Baskets
 from stream_miner.engine.engine import Engine
-from stream_miner.errors import InputError
+from stream_miner.engine.queries.query import Query
+from stream_miner.errors import InputError, OptionError
 from stream_miner.formats.rows import RowReader
 from stream_miner.retail.offers import Offer, Offers
 
@@ -42,6 +43,16 @@ class Miner(Engine):
                 baskets.get("baskets", [baskets]) if isinstance(baskets, Mapping) else baskets
             )
         super().update(baskets)
+
+    def query(self, *, algorithm: object = None, max_support: object = None, **options: object) -> Query:
+        """A standing query. With `algorithm`, one of the classic miners answers it in place of the engine."""
+        if algorithm is None:
+            if max_support is not None:
+                raise OptionError("max_support needs an algorithm, such as tcom")
+            return super().query(**options)
+        from stream_miner.classic.selection import classic_query
+
+        return classic_query(self.sales, algorithm, max_support, options)
 
     def offers(self, cart: Iterable[str], count: int = 5, exclude: Iterable[str] = ()) -> list[Offer]:
         """Items to suggest for a cart, the best first, each with its reason."""

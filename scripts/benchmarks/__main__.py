@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import classic_cases
 import daemon_cases
 import interface_cases
 import offer_cases
@@ -26,6 +27,7 @@ SUITES = {
     "reading": interface_cases.reading,
     "retail": retail_cases.retail,
     "offers": offer_cases.offers,
+    "classic": classic_cases.classic,
     "startup": interface_cases.startup,
     "daemon": daemon_cases.daemon,
 }
@@ -34,14 +36,13 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with the data sets that docs/performance.md lists")
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
-    parser.add_argument("--plot", type=Path, help="draw the ratios against peers to this SVG or PNG file")
+    parser.add_argument("--plots", type=Path, help="a folder to draw the plots in")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"unknown suites: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
-        datasets, report = Datasets(arguments.data, Path(scratch)), Report()
+        datasets, report = Datasets(arguments.data, Path(scratch)), Report(arguments.plots)
         for name in arguments.suites or SUITES:
             report.begin(name, SUITES[name].__doc__)
             SUITES[name](datasets, report)
-    if arguments.plot:
-        report.plot(arguments.plot)
+    report.plot_ratios()

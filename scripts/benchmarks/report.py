@@ -7,8 +7,8 @@ def duration(seconds):
 
 
 class Report:
-    def __init__(self):
-        self._ratios = []
+    def __init__(self, plots):
+        self._ratios, self._plots = [], plots
 
     def begin(self, suite, title):
         self._suite, self._columns = suite, None
@@ -44,7 +44,27 @@ class Report:
             print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
         print(f"| {' | '.join(cells)} |", flush=True)
 
-    def plot(self, path):
+    def curves(self, name, panels, measures):
+        """A column for each panel, which has its thresholds and each miner's points; a row for each measure."""
+        if not self._plots:
+            return
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(3.4 * len(panels) + 1, 2.6 * len(measures)), layout="constrained")
+        grid = figure.subplots(len(measures), len(panels), squeeze=False)
+        for column, (title, (thresholds, lines)) in enumerate(panels.items()):
+            for row, measure in enumerate(measures):
+                for label, points in lines.items():
+                    values = [point[row] or None for point in points]
+                    grid[row, column].plot(thresholds[: len(points)], values, ".-", label=label, color="k" if label == "engine" else None)
+                grid[row, column].set(ylabel=measure, yscale="log" if len(measures) > 1 else "linear")
+            grid[0, column].set_title(title, fontsize=10)
+            grid[0, column].legend(fontsize=7, ncols=2)
+        figure.savefig(self._plots / f"{name}.png", dpi=80, metadata={"Software": None})
+
+    def plot_ratios(self):
+        if not (self._plots and self._ratios):
+            return
         from matplotlib.figure import Figure
 
         labels, ratios, targets = zip(*reversed(self._ratios), strict=True)
@@ -56,4 +76,4 @@ class Report:
         axes.set(xscale="log", xlabel="times as fast as the best peer", xlim=(0.8, 2 * max(ratios)))
         axes.margins(y=0.01)
         axes.legend(loc="lower right")
-        figure.savefig(path, metadata={"Software": None} if path.suffix == ".png" else None)
+        figure.savefig(self._plots / "speed.png", metadata={"Software": None})

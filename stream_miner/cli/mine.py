@@ -36,6 +36,8 @@ log = logging.getLogger(__name__)
 @GROUP_BY
 @TAXONOMY
 @option("--batch-size", "N", "Replay in batches, with a result after each.", type=click.IntRange(1))
+@option("--algorithm", "NAME", "A classic miner in place of the engine, such as dlg or up-growth.")
+@option("--max-support", "COUNT|SHARE", "With --algorithm: only items that are this rare.")
 @OUTPUTS
 @VIEW
 @COLUMNS
@@ -55,11 +57,13 @@ def _mine(values: dict[str, Any]) -> object:
     paths, per_item = OUTPUTS.given(values), values["rows_per_item"] or None
     outputs.check(paths, inputs.input_files(values), with_report=True)
     miner = Miner(values["window"], places=values["places"], taxonomy=inputs.taxonomy_of(values))
-    query = miner.query(**inputs.query_options(values))
+    query = miner.query(algorithm=values["algorithm"], max_support=values["max_support"], **inputs.query_options(values))
     _replay(inputs.baskets_of(values["files"], values), miner, query, values["batch_size"])
     options = views.options_line(query.options.shown())
     log.info("%s baskets; --window %s %s", f"{len(miner):,}", values["window"], options)
     itemsets = query.itemsets()
+    if values["algorithm"]:
+        log.info("%s tried %s candidates", values["algorithm"], f"{query.events['candidates']:,}")
     outputs.write(paths, itemsets, query.rules, lambda: outputs.report(miner, query, per_item))
     if not len(itemsets) or ("rules" in paths and not len(query.rules())):
         log.info("No %s: %s", "rules" if len(itemsets) else "itemsets", as_flags(str(query.why_empty())))

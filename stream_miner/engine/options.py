@@ -108,7 +108,7 @@ def _exploring_defaults(values: Mapping[str, Any]) -> dict[str, Any]:
         "top": 50,
         "min_length": min(2, values.get("max_length") or 2),
         "max_length": max(3, values.get("min_length", 1), len(values.get("include", ()))),
-        "min_support": _support(10),
+        "min_support": parse_support(10),
     }
 
 
@@ -148,7 +148,7 @@ def _threshold(value: object) -> Threshold:
     return Threshold(text, share, is_share=True)
 
 
-def _support(value: object) -> Threshold:
+def parse_support(value: object) -> Threshold:
     given = _threshold(value)
     if given.is_share or given.text.isdecimal():
         return given
@@ -209,7 +209,7 @@ def _words(value: object) -> tuple[str, ...]:
 _PARSERS: dict[str, Callable[[object], object]] = {
     "by": _measure,
     "min_utility": _threshold,
-    "min_support": _support,
+    "min_support": parse_support,
     "top": _whole,
     "min_length": _whole,
     "max_length": _whole,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import TypeVar
 
+from stream_miner.engine.core import Core
 from stream_miner.engine.followers import Sales
 from stream_miner.engine.options import Measure, Options
 from stream_miner.engine.queries.emptiness import why_no_itemsets, why_no_rules
@@ -21,7 +22,8 @@ Result = TypeVar("Result", bound=Table)
 class Query:
     """Made by `Miner.query`."""
 
-    def __init__(self, given: Mapping[str, object], sales: Sales) -> None:
+    def __init__(self, given: Mapping[str, object], sales: Sales, select: Callable[[Core, Options, Counter[str]], Selection] = Selection) -> None:
+        self._select = select
         measures: tuple[Measure, ...] = ("utility", "support")
         self._sales, self._window = sales, sales.core.window
         self._options = {by: _checked(Options.parse(given, by), sales.taxonomy) for by in measures}
@@ -76,7 +78,7 @@ class Query:
         return (
             known
             if known and known.core is core and known.options is options
-            else Selection(core, options, self.events)
+            else self._select(core, options, self.events)
         )
 
     def _gathered(self, result: Callable[[Selection], Result]) -> Result:

@@ -70,7 +70,7 @@ class Selection:
         options, core = self.options, self.core
 
         def unextendable(needed: Int64s) -> Flags:
-            return ~is_extendable(core, rows.items, needed, options.exclude, self._limits())
+            return ~is_extendable(core, rows.items, needed, self._excluded(), self._limits())
 
         if options.maximal and is_whole:
             rows = rows[(~is_within_another(rows.items)).nonzero()[0]]
@@ -119,10 +119,14 @@ class Selection:
         return [(each, barred) for barred, each in parts.items() if included.isdisjoint(barred)]
 
     def _merged(self, rows: Itemsets) -> Itemsets:
+        """In order, and each once."""
         values = (rows.counts if self.options.by == "support" else rows.utilities).tolist()
         row_of = {(-values[row], len(items), items): row for row, items in enumerate(rows.items.tolist())}
         self._limits().check_results(len(row_of), 0)
         return rows[np.array([row_of[key] for key in sorted(row_of)], np.int64)]
+
+    def _excluded(self) -> tuple[str, ...]:
+        return self.options.exclude
 
     def _limits(self) -> Limits:
         return self.options.limits(int(self.core.window.totals["lines"]))
