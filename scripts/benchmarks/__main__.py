@@ -9,6 +9,7 @@ import daemon_cases
 import interface_cases
 import offer_cases
 import peer_cases
+import places_cases
 import retail_cases
 import scale_cases
 from datasets import Datasets
@@ -28,6 +29,7 @@ SUITES = {
     "retail": retail_cases.retail,
     "offers": offer_cases.offers,
     "classic": classic_cases.classic,
+    "places": places_cases.next_locations,
     "startup": interface_cases.startup,
     "daemon": daemon_cases.daemon,
 }

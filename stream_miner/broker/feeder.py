@@ -35,7 +35,7 @@ def batches(baskets: Baskets, size: int) -> Iterator[tuple[bytes | None, bytes]]
 
 
 def _fitting(baskets: Baskets) -> Iterator[bytes]:
-    if len(value := columnar.pack(baskets)) <= MAX_BYTES:
+    if len(value := columnar.pack(baskets, with_users=True)) <= MAX_BYTES:
         yield value
     elif len(baskets) == 1:
         raise InputError(

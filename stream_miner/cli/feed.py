@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 @option("--pace", "N/s|Nx", "Baskets a second, or times as fast as they were sold. [default: at once]")
 @COLUMNS
 @option("--group-by", "COLUMN", "The store or location. Messages are keyed by it.")
+@option("--user", "COLUMN", "The customer, for a daemon with a model of places. [default: not sent]")
 @MONEY
 @CONNECTION
 def feed(**values: Any) -> None:
@@ -46,7 +47,7 @@ def _feed(
     from stream_miner.formats.files.spool import BasketSpool
 
     connection, replay = Connection(**CONNECTION.given(values)), Pace(pace).replay if pace else iter
-    reading = Reading(group_by=group_by, **COLUMNS.given(values), **MONEY.given(values))
+    reading = Reading(group_by=group_by, user=values["user"], **COLUMNS.given(values), **MONEY.given(values))
 
     def messages() -> Iterator[tuple[bytes | None, bytes]]:
         sent = 0

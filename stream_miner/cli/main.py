@@ -12,6 +12,7 @@ from stream_miner.cli.feed import feed
 from stream_miner.cli.mine import mine
 from stream_miner.cli.offers import offers
 from stream_miner.cli.options import as_flags
+from stream_miner.cli.places import places
 from stream_miner.cli.run import run
 from stream_miner.cli.terminal import PrintableFormatter, printable
 from stream_miner.cli.watch import watch
@@ -29,7 +30,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, mine, compare, offers, run, feed, watch],
+    commands=[demo, mine, compare, offers, run, feed, watch, places],
     context_settings={"max_content_width": 110},
 )
 @click.version_option(package_name="stream-miner")

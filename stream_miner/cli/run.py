@@ -49,6 +49,9 @@ _BYTES = {"MB": 10**6, "GB": 10**9, "MIB": 2**20, "GIB": 2**30}
 @QUERY
 @option("--group-by", "group", "Also give results for each message's group.", type=click.Choice(["group"]))
 @TAXONOMY
+@option("--model", "FILE", "From `places train`: follow users, and recommend. Implies --group-by.", type=FILE)
+@option("--visits-topic", "NAME", "With a model: visits, GPS fixes and requests to forget.")
+@option("--recommendations-topic", "NAME", "With a model.", default=defaults.RECOMMENDATIONS_TOPIC)
 @MONEY
 @CONNECTION
 @click.pass_context
@@ -71,20 +74,27 @@ def run(context: click.Context, /, **values: Any) -> None:
     if given := QUERY.given(values):
         queries = {"default": {}} | queries | {"default": queries.get("default", {}) | given}
     queries = {
-        name: ({"per_group": True} if values["group_by"] else {}) | dict(query)
+        name: ({"per_group": True} if values["group_by"] or values["model"] else {}) | dict(query)
         for name, query in (queries or DEFAULT_QUERIES).items()
     }
     if values["prices"]:
         from stream_miner.formats.files.reader import read_prices
 
         prices = read_prices(values["prices"])
-    plain = ("state_dir", "input_topic", "output_topic", "dead_letter_topic", "window", "places")
+    model = None
+    if values["model"]:
+        from stream_miner.places import load_model
+
+        model = load_model(values["model"])
+    plain: tuple[str, ...] = ("state_dir", "input_topic", "output_topic", "dead_letter_topic", "window", "places")
+    plain += ("visits_topic", "recommendations_topic")
     settings = Settings(
         **{name: values[name] for name in plain},
         publish_seconds=parse_duration(values["publish_every"]) / 1e6,
         queries=queries,
         taxonomy=taxonomy_of(values),
         prices=prices,
+        model=model,
         max_memory_bytes=_parse_size(values["max_memory"]) if values["max_memory"] else None,
     )
     connection = Connection(**CONNECTION.given(values))

@@ -34,6 +34,8 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     topic: str
     topic_id: str | None = None
     offsets: dict[int, int] = {}  # the next to be applied
+    visits_topic_id: str | None = None
+    visit_offsets: dict[int, int] = {}
     window: str
     places: int
     is_cut: bool = False  # whether baskets have expired

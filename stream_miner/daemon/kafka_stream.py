@@ -1,7 +1,7 @@
-"""The daemon's three topics on real brokers."""
+"""The daemon's topics on real brokers."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 
 from kafka.errors import LogTruncationError, OffsetOutOfRangeError
@@ -12,13 +12,13 @@ from stream_miner.broker.reader import Reader
 from stream_miner.broker.results_log import ResultsLog
 from stream_miner.broker.sender import MAX_REQUEST_BYTES, Sender
 from stream_miner.broker.topics import Topics
+from stream_miner.daemon.kafka_input import KafkaInput
 from stream_miner.daemon.settings import Settings
 from stream_miner.daemon.stream import DeadLetter
 from stream_miner.errors import BrokerError, BrokerUnavailableError, CheckpointError
 from stream_miner.formats.messages import Message
 from stream_miner.formats.snapshots import Manifest, Writer
 
-log = logging.getLogger(__name__)
 
 # Only closed segments are compacted, so they are kept small.
 OUTPUT_SETTINGS = {
@@ -36,11 +36,11 @@ class KafkaStream:
         self._connection, self._settings = connection, settings
         with ExitStack() as self._clients:
             self._topics = self._clients.enter_context(closing(Topics(connection)))
-            self._input = self._topics.ensure(settings.input_topic)
-            self.topic_id = self._input.id
+            self.baskets = self._open_input(settings.input_topic)
+            self.visits = self._open_input(settings.visits_topic) if settings.visits_topic else None
             self._clients = self._clients.pop_all()
 
-    def start(self, offsets: Mapping[int, int], writer: Writer, sleep: Callable[[float], bool]) -> None:
+    def start(self, writer: Writer, sleep: Callable[[float], bool]) -> None:
         connection, settings, topics = self._connection, self._settings, self._topics
         output = topics.ensure(settings.output_topic, partitions=1, settings=OUTPUT_SETTINGS)
         if (policy := topics.setting(output.name, "cleanup.policy")) not in ("compact", None):
@@ -57,48 +57,25 @@ class KafkaStream:
         results = self._clients.enter_context(closing(ResultsLog(connection, topics, output)))
         self._publisher = Publisher(output.name, self._sender, results, writer)
         self._publisher.wait_for_rival(sleep)
-        self._reader = self._clients.enter_context(closing(Reader(connection, settings.input_topic)))
-        self._seek(offsets)
+        if settings.model:
+            topics.ensure(settings.recommendations_topic, settings=OUTPUT_SETTINGS | {"max.compaction.lag.ms": 3_600_000})
+
+    def _open_input(self, name: str) -> KafkaInput:
+        topic = self._topics.ensure(name)
+        reader = self._clients.enter_context(closing(Reader(self._connection, name)))
+        return KafkaInput(self._topics, reader, topic, self._settings)
 
     def close(self) -> None:
         self._clients.close()
 
-    def poll(self, seconds: float) -> Sequence[Message]:
-        try:
-            return self._reader.poll(seconds)
-        except BrokerError as error:
-            if not isinstance(error.__cause__, OffsetOutOfRangeError | LogTruncationError):
-                raise
-            ends, positions = self.ends(), self.positions()
-            self._seek(positions)
-            if all(positions[partition] <= end for partition, end in ends.items()) and isinstance(
-                error.__cause__, OffsetOutOfRangeError
-            ):
-                raise BrokerUnavailableError(str(error)) from None
-            raise self._cannot_resume(
-                f"the brokers have lost records that were mined, up to offsets {positions}"
-            ) from None
-
-    def positions(self) -> dict[int, int]:
-        return self._reader.positions()
-
-    def ends(self) -> dict[int, int]:
-        found = self._topics.find(self._input.name)
-        if found is None or found.id != self.topic_id:
-            # Opening anew settles it: a broker that is starting may not know the topic yet.
-            raise BrokerUnavailableError(f"the topic {self._input.name!r} is gone")
-        if found.partitions != self._input.partitions:
-            log.info("%s now has %d partitions", found.name, len(found.partitions))
-            self._input = found
-            self._seek(self.positions())
-        return self._topics.end_offsets(found)
-
     def reject(self, letters: Sequence[DeadLetter]) -> None:
-        for message, reason, baskets in letters:
+        for topic, message, reason, baskets in letters:
             key, value = (message.key or b"")[:1024] or None, message.value or b""
+            if self._settings.model:  # either could tell where a user was
+                key, value = None, b""
             headers = {
                 "reason": reason,
-                "topic": self._input.name,
+                "topic": topic,
                 "partition": message.partition,
                 "offset": message.offset,
             }
@@ -113,21 +90,10 @@ class KafkaStream:
     def publish(self, results: Sequence[tuple[Manifest, bytes]]) -> None:
         self._publisher.publish(results)
 
+    def recommend(self, records: Iterable[tuple[str, bytes | None]]) -> None:
+        for user, value in records:
+            self._sender.send(self._settings.recommendations_topic, user.encode(), value)
+        self._sender.flush()
+
     def acknowledge(self, offsets: Mapping[int, int]) -> None:
-        self._topics.commit(self._settings.output_topic, self._input.name, offsets)
-
-    def _seek(self, offsets: Mapping[int, int]) -> None:
-        oldest = self._topics.oldest_offsets(self._input)
-        for partition, offset in offsets.items():
-            if offset < oldest.get(partition, 0):
-                raise self._cannot_resume(
-                    f"partition {partition} is needed from offset {offset}, but its oldest is now "
-                    f"{oldest[partition]}. Raise retention.ms to cover longer outages"
-                )
-        self._reader.seek(oldest | dict(offsets))
-
-    def _cannot_resume(self, cause: str) -> CheckpointError:
-        return CheckpointError(
-            f"cannot resume {self._input.name!r}: {cause}. "
-            f"Move {self._settings.state_dir} aside to rebuild from the records that remain."
-        )
+        self._topics.commit(self._settings.output_topic, self._settings.input_topic, offsets)

@@ -11,6 +11,7 @@ from threading import Event
 
 import msgspec
 
+from stream_miner.daemon.advice import Advice
 from stream_miner.daemon.answers import Answer
 from stream_miner.daemon.board import Board
 from stream_miner.daemon.checkpoints import Store
@@ -38,6 +39,7 @@ class Daemon:
         self._settings, self._open_stream = settings, open_stream
         self.metrics = Metrics()
         self.board = Board(list(settings.queries))
+        self.advice: Advice | None = None
         self.not_ready: str | None = "starting"
         self._max_memory = settings.max_memory_bytes or available_bytes()
         self._dead_letters: list[DeadLetter] = []
@@ -68,6 +70,8 @@ class Daemon:
             for name, options in settings.queries.items()
         ]
         self.board.published(state.engine, self._answers)
+        if settings.model and state.trails:
+            self.advice = Advice(settings.model, state.trails, self._answers[0])
         identity = f"{state.checkpoint.state_id}-{store.inode:x}"
         self._writer = snapshots.Writer(
             identity, uuid.uuid4().hex, datetime.now(UTC), settings.publish_seconds
@@ -82,8 +86,13 @@ class Daemon:
         )
 
     def _consume(self, stream: Stream, stop: Event) -> None:
-        self._state.bind(stream.topic_id)
-        stream.start(self._state.checkpoint.offsets, self._writer, stop.wait)
+        self._state.bind(stream.baskets.topic_id)
+        stream.start(self._writer, stop.wait)
+        stream.baskets.seek(self._state.checkpoint.offsets)
+        if stream.visits:
+            stream.visits.seek(self._state.visit_offsets(stream.visits.topic_id))
+        if self.advice:
+            self.advice.resend_all()
         if stop.is_set():
             return
         log.info("Mining %s into %s", self._settings.input_topic, self._settings.output_topic)
@@ -96,7 +105,7 @@ class Daemon:
                 # While it is behind, mining may take no more than half the time.
                 publish_at = now + max(self._settings.publish_seconds, took * (1 if is_caught_up else 2))
             elif now >= check_at:
-                self._show_progress(stream.ends())
+                self._show_progress(stream.baskets.ends())
                 check_at = now + _CHECK_SECONDS
             self._ingest(stream, min(max(publish_at - time.monotonic(), 0), _POLL_SECONDS))
             self.board.serve()
@@ -106,18 +115,24 @@ class Daemon:
 
     def _ingest(self, stream: Stream, seconds: float) -> None:
         """Apply one poll. No call to the broker comes between its baskets and its offsets."""
-        messages, state, metrics = stream.poll(seconds), self._state, self.metrics
-        positions = stream.positions()
+        messages, state, metrics = stream.baskets.poll(seconds), self._state, self.metrics
+        positions = stream.baskets.positions()
         for part in _in_parts(messages):
             with metrics.update_seconds.time():
                 decoded = state.apply(part)
-            self._dead_letters += _dead_letters(part, decoded.rejections)
+            self._dead_letters += _dead_letters(self._settings.input_topic, part, decoded.rejections)
             metrics.messages.inc(len(part))
             metrics.baskets.inc(len(decoded.baskets))
             metrics.rejects.inc(len(decoded.rejections))
             metrics.skipped_lines.inc(decoded.skipped_lines)
             check_memory(self._max_memory, [state.engine.sales.core])
         state.advance(positions)
+        if stream.visits and state.trails:
+            visits, positions = stream.visits.poll(0), stream.visits.positions()
+            rejections = state.trails.add_messages(visits)
+            self._dead_letters += _dead_letters(str(self._settings.visits_topic), visits, rejections)
+            metrics.rejects.inc(len(rejections))
+            state.advance_visits(stream.visits.topic_id, positions)
         self._send_dead_letters(stream)
 
     def _commit(self, stream: Stream) -> bool:
@@ -126,18 +141,26 @@ class Daemon:
         is_caught_up = self._drain(stream)
         with metrics.publish_seconds.time():
             # 1. The records came from the topic that the checkpoint names.
-            ends = stream.ends()
-            # 2. Dead letters are stored before the checkpoint passes over their records.
+            ends = stream.baskets.ends()
+            if stream.visits:
+                stream.visits.ends()
+            # 2. Dead letters and erasures are stored before the checkpoint passes over their records.
             self._send_dead_letters(stream)
+            if self.advice and state.trails:
+                stream.recommend(self.advice.erasures())
+                state.trails.erased.clear()
             # 3. The checkpoint is durable before anyone sees a result that rests on it.
             state.commit()
             metrics.last_checkpoint.set_to_current_time()
-            # 4. Snapshots.
+            # 4. Snapshots and recommendations.
             with metrics.mine_seconds.time():
                 for answer in self._answers:
                     answer.refresh(state.engine.arrivals)
             stream.publish(self._snapshots(is_caught_up))
             metrics.last_snapshot.set_to_current_time()
+            if self.advice:
+                self.advice.follow()
+                stream.recommend(self.advice.records(self._settings.publish_seconds / 2))
             # 5. Offsets, which only show the lag to others.
             stream.acknowledge(state.checkpoint.offsets)
         for answer in self._answers:
@@ -150,8 +173,8 @@ class Daemon:
 
     def _drain(self, stream: Stream) -> bool:
         """Try briefly to apply all that the input holds now."""
-        ends, deadline = stream.ends(), time.monotonic() + _DRAIN_SECONDS
-        self._state.advance(stream.positions())
+        ends, deadline = stream.baskets.ends(), time.monotonic() + _DRAIN_SECONDS
+        self._state.advance(stream.baskets.positions())
         while any(self._state.checkpoint.offsets[partition] < end for partition, end in ends.items()):
             if time.monotonic() > deadline:
                 return False
@@ -215,7 +238,7 @@ def _in_parts(messages: Sequence[Message]) -> Iterator[Sequence[Message]]:
             first, size = last, 0
 
 
-def _dead_letters(messages: Sequence[Message], rejections: list[Rejection]) -> Iterator[DeadLetter]:
+def _dead_letters(topic: str, messages: Sequence[Message], rejections: list[Rejection]) -> Iterator[DeadLetter]:
     """One for each message with any fault."""
     in_order = sorted(rejections, key=lambda fault: (fault.message, fault.basket or 0))
     for index, group in groupby(in_order, key=lambda fault: fault.message):
@@ -226,4 +249,4 @@ def _dead_letters(messages: Sequence[Message], rejections: list[Rejection]) -> I
         ]
         more = [f"and {len(faults) - _REASONS_SHOWN} more"] * (len(faults) > _REASONS_SHOWN)
         baskets = [fault.basket for fault in faults if fault.basket is not None]
-        yield DeadLetter(messages[index], "; ".join(reasons + more), baskets)
+        yield DeadLetter(topic, messages[index], "; ".join(reasons + more), baskets)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stream_miner import defaults
 from stream_miner.engine.amounts import DEFAULT_PLACES, check_places
@@ -12,6 +13,9 @@ from stream_miner.engine.span import Span
 from stream_miner.engine.taxonomy import Taxonomy
 from stream_miner.errors import OptionError
 from stream_miner.formats.rows import Prices
+
+if TYPE_CHECKING:
+    from stream_miner.places.model import Model
 
 Queries = Mapping[str, Mapping[str, object]]
 DEFAULT_QUERIES: Queries = {"bundles": {"by": "utility"}, "associations": {"by": "support"}}
@@ -29,13 +33,19 @@ class Settings:
     places: int = DEFAULT_PLACES
     prices: Prices | None = None
     taxonomy: Taxonomy | None = None
+    model: "Model | None" = None  # of places; the first query gives its recommendations
+    visits_topic: str | None = None
+    recommendations_topic: str = defaults.RECOMMENDATIONS_TOPIC
     max_memory_bytes: int | None = None  # by default, what the container or the machine has
 
     def __post_init__(self) -> None:
         Span.parse(self.window)
         check_places(self.places)
-        if len({self.input_topic, self.output_topic, self.dead_letter_topic}) < 3:
-            raise OptionError("the input, output and dead-letter topics must be three different topics")
+        topics = [self.input_topic, self.output_topic, self.dead_letter_topic, self.recommendations_topic]
+        if len({*topics, self.visits_topic}) <= len(topics):
+            raise OptionError("the input, output, dead-letter, visits and recommendations topics must all differ")
+        if self.visits_topic and not self.model:
+            raise OptionError("visits_topic needs a model")
         for name, options in self.queries.items():
             if not re.fullmatch(r"[\w.-]{1,100}", name):
                 raise OptionError(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import msgspec
 import numpy as np
@@ -10,6 +11,7 @@ from stream_miner.daemon.checkpoints import Checkpoint, Store
 from stream_miner.daemon.journal import Journal
 from stream_miner.daemon.jumps import JumpGuard
 from stream_miner.daemon.settings import Settings
+from stream_miner.daemon.trails import Trails
 from stream_miner.engine.amounts import MAX_TOTAL, overflow
 from stream_miner.engine.baskets import Baskets
 from stream_miner.engine.engine import Engine
@@ -30,13 +32,14 @@ class State:
         self._settings, self._store = settings, store
         self._committed: Checkpoint | None = None
         self._is_dirty = False
-        self._reader = RowReader(settings.places, settings.prices)
+        self._reader = RowReader(settings.places, settings.prices, with_users=settings.model is not None)
         restored = store.load(self._restore)
         if restored is None:
             empty = Checkpoint(topic=settings.input_topic, window=settings.window, places=settings.places)
             store.commit(empty)  # so that a log with no checkpoint always means damage
             restored = self._restore(empty, iter(()))
         self.checkpoint, self.engine, self._journal, held = restored
+        self.trails = self._journal.trails
         if Span.parse(settings.window) != self.engine.span:
             self._change_window()
         self._guard = JumpGuard(self.engine, self._admit, held, self.checkpoint.jump_run)
@@ -57,11 +60,20 @@ class State:
     def apply(self, messages: Sequence[Message]) -> Decoded:
         """Take in the messages' baskets. Follow with `advance`."""
         decoded = self._within_total(decode(messages, self._reader))
-        self._guard.offer(decoded.baskets)
+        if self.trails:
+            self.trails.add_baskets(decoded.baskets)
+        self._guard.offer(replace(decoded.baskets, users=None))
         return decoded
 
     def advance(self, offsets: Mapping[int, int]) -> None:
         self._update(offsets=dict(offsets))
+
+    def visit_offsets(self, topic_id: str) -> Mapping[int, int]:
+        """Another topic of visits is read from its beginning, since a visit that comes again counts once."""
+        return self.checkpoint.visit_offsets if self.checkpoint.visits_topic_id == topic_id else {}
+
+    def advance_visits(self, topic_id: str, offsets: Mapping[int, int]) -> None:
+        self._update(visits_topic_id=topic_id, visit_offsets=dict(offsets))
 
     def commit(self) -> None:
         self._guard.release_ripe()
@@ -72,8 +84,11 @@ class State:
             jump_run=self._guard.run,
         )
         if self._is_dirty or self.checkpoint != self._committed:
+            is_purge = self._journal.needs_purge
             self._journal.flush(self.engine, self._guard.held)
             self._store.commit(self.checkpoint)
+            if is_purge:  # again, so that the checkpoint to fall back on has no forgotten visits either
+                self._store.commit(self.checkpoint)
             self._committed, self._is_dirty = self.checkpoint, False
 
     def window(self) -> WindowState:
@@ -101,7 +116,7 @@ class State:
                     f"{self._store.folder} was written with {name} {stored!r}: "
                     "change it back, or use another state_dir"
                 )
-        engine, journal = self._new_engine(checkpoint.window), Journal(self._store)
+        engine, journal = self._new_engine(checkpoint.window), Journal(self._store, Trails(settings.model.visits) if settings.model else None)
         return checkpoint, engine, journal, journal.replay(frames, engine)
 
     def _new_engine(self, window: str) -> Engine:

@@ -14,6 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 import msgspec
 from prometheus_client.exposition import choose_encoder
 
+from stream_miner.daemon.advice import ENCODER
 from stream_miner.daemon.loop import Daemon
 from stream_miner.errors import InputError, OptionError, StreamMinerError
 from stream_miner.formats.page import live_page
@@ -50,7 +51,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             status, answer = self._refusal() or self._api(path, parse_qs(query))
             content = {"error": answer} if isinstance(answer, str) else answer
-            self._send(status, "application/json", msgspec.json.encode(content))
+            self._send(status, "application/json", ENCODER.encode(content))
 
     def log_message(self, *_: object) -> None:
         """Probes and scrapes would fill the log, and carts name items."""
@@ -85,6 +86,8 @@ class _Handler(BaseHTTPRequestHandler):
                 }
             if path == "/api/view":
                 return HTTPStatus.OK, board.view(query, group)
+            if path == "/api/recommendations" and daemon.advice:
+                return HTTPStatus.OK, daemon.advice.for_user(given.get("user", [""])[0].strip())
             if path == "/api/offers":
                 wanted: Any = int(count) if count.isdecimal() and len(count) < 9 else count or 5
                 offers = board.offers().for_cart(given.get("item", []), wanted, given.get("exclude", []))

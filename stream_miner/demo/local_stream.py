@@ -1,6 +1,6 @@
 """Queues in place of topics, so that the demo runs the real loop with no broker."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from queue import Empty, SimpleQueue
 from time import time
 from typing import NamedTuple
@@ -25,12 +25,17 @@ class LocalStream:
         self.dead_letters: list[DeadLetter] = []
         self._records: SimpleQueue[_Record] = SimpleQueue()
         self._produced = self._polled = 0
+        self.baskets, self.visits = self, None
+        self.recommendations: dict[str, bytes | None] = {}
 
     def produce(self, value: bytes) -> None:
         self._records.put(_Record(0, self._produced, int(time() * 1000), None, value))
         self._produced += 1
 
-    def start(self, offsets: Mapping[int, int], writer: Writer, sleep: Callable[[float], bool]) -> None:
+    def start(self, writer: Writer, sleep: Callable[[float], bool]) -> None:
+        """Nobody else writes to the queue."""
+
+    def seek(self, offsets: Mapping[int, int]) -> None:
         """A queue has no past to seek in."""
 
     def poll(self, seconds: float) -> list[_Record]:
@@ -53,6 +58,9 @@ class LocalStream:
 
     def publish(self, results: Sequence[tuple[Manifest, bytes]]) -> None:
         self.snapshots.put(decode_snapshot(*results[0]))
+
+    def recommend(self, records: Iterable[tuple[str, bytes | None]]) -> None:
+        self.recommendations.update(records)
 
     def acknowledge(self, offsets: Mapping[int, int]) -> None:
         """Nobody else reads the queue."""

@@ -60,6 +60,7 @@ class Baskets:
     groups: Texts
     places: int
     has_money: bool
+    users: Texts | None = None  # only on the way in: a window does not keep them
 
     @classmethod
     def from_lines(
@@ -74,6 +75,7 @@ class Baskets:
         labels: Mapping[str, str] | None = None,
         ids: ArrayLike = "",
         groups: ArrayLike = "",
+        users: ArrayLike | None = None,
         times: ArrayLike = NO_TIME,
         returns: ArrayLike = False,
     ) -> Baskets:
@@ -91,7 +93,7 @@ class Baskets:
         ids, groups = (np.broadcast_to(np.asarray(texts, TEXT), size) for texts in (ids, groups))
         lines = slice(starts[-1])
         return cls(
-            names, labels or {}, starts, codes[lines], units[lines], details, ids, groups, places, has_money
+            names, labels or {}, starts, codes[lines], units[lines], details, ids, groups, places, has_money, None if users is None else np.broadcast_to(np.asarray(users, TEXT), size)
         )
 
     @classmethod
@@ -119,6 +121,9 @@ class Baskets:
             np.concatenate([part.groups for part in parts]),
             parts[0].places,
             any(part.has_money for part in parts),
+            np.concatenate([np.zeros(len(part), TEXT) if part.users is None else part.users for part in parts])
+            if any(part.users is not None for part in parts)
+            else None,
         )
 
     def __len__(self) -> int:
@@ -158,6 +163,7 @@ class Baskets:
             self.groups[which],
             self.places,
             self.has_money,
+            None if self.users is None else self.users[which],
         )
 
     def trimmed(self) -> Baskets:

@@ -25,12 +25,15 @@ class _Columns(msgspec.Struct):
     labels: dict[_Text, _Text] = {}
     ids: list[_Text] | None = None
     groups: list[_Text] | None = None
+    users: list[_Text] | None = None
     times: bytes | None = None
     returns: bytes | None = None
 
 
-def pack(baskets: Baskets, **extra: object) -> bytes:
+def pack(baskets: Baskets, with_users: bool = False, **extra: object) -> bytes:
     baskets = baskets.trimmed()
+    if with_users and baskets.users is not None:
+        extra["users"] = baskets.users.tolist()
     packed: bytes = msgpack.packb(
         {
             MARKER: VERSION,
@@ -66,8 +69,8 @@ def unpack(message: dict[str, Any], places: int, codes: ItemCodes) -> Baskets:
     items = column(columns.items, "<u4", int(sizes.sum()), "items")
     if not sizes.all() or (count and items.max() >= len(names)):
         raise InputError("a columnar batch has an empty basket, or an item with no name")
-    if any(texts is not None and len(texts) != count for texts in (columns.ids, columns.groups)):
-        raise InputError("a columnar batch needs one id and one group for each basket")
+    if any(texts is not None and len(texts) != count for texts in (columns.ids, columns.groups, columns.users)):
+        raise InputError("a columnar batch needs one id, group and user for each basket")
     times = column(columns.times, "<i8", count, "times") if columns.times else np.array(NO_TIME)
     if ((times != NO_TIME) & ((times < MIN_TIME) | (times > MAX_TIME))).any():
         raise InputError("a columnar batch has a time out of range: times are in microseconds")
@@ -81,6 +84,7 @@ def unpack(message: dict[str, Any], places: int, codes: ItemCodes) -> Baskets:
         labels=columns.labels,
         ids=columns.ids or "",
         groups=columns.groups or "",
+        users=columns.users,
         times=times,
         returns=column(columns.returns, "u1", count, "returns") != 0 if columns.returns else False,
     )

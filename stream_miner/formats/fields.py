@@ -23,6 +23,7 @@ class Row(msgspec.Struct, gc=False):
     id: Any = None
     group: Any = None
     time: Any = None
+    user: Any = None
 
 
 class Fields:

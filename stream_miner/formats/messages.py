@@ -110,7 +110,7 @@ def usual_rows(value: bytes, is_msgpack: bool) -> Sequence[Row] | None:
         return None
     if content.items is msgspec.UNSET:
         return content.baskets
-    return [Row(content.items, content.id, content.group, content.time)]
+    return [Row(content.items, content.id, content.group, content.time, content.user)]
 
 
 def _parse(value: bytes, is_msgpack: bool) -> dict[str, Any]:

@@ -36,12 +36,13 @@ def write_table(table: Table, path: str | Path) -> None:
     write_file(_WRITERS[path.suffix.lower()](table), path)
 
 
-def write_file(blocks: Iterable[bytes | memoryview], path: Path) -> None:
+def write_file(blocks: Iterable[bytes | memoryview], path: Path, mode: int = 0o666) -> None:
     target = path.resolve()
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     PARTIAL_FILES.add(partial)
     progress(f"Writing {path}")
     try:
+        partial.touch(mode)
         with partial.open("wb") as file:
             if target.exists():
                 shutil.copymode(target, partial)

@@ -33,9 +33,9 @@ class Built(NamedTuple):
 class RowReader:
     """Remembers names and amounts from one batch to the next. Its batches share their table of names."""
 
-    def __init__(self, places: int, prices: Prices | None = None, zone: tzinfo = UTC) -> None:
+    def __init__(self, places: int, prices: Prices | None = None, zone: tzinfo = UTC, with_users: bool = False) -> None:
         self.places, self.prices, self.zone = places, prices, zone
-        self.codes = ItemCodes()
+        self.codes, self.with_users = ItemCodes(), with_users
         self._memos: dict[tuple[str, ...], _Memo] = {}
 
     def build(self, rows: Sequence[Any]) -> Built:
@@ -138,7 +138,9 @@ class _Builder:
                 ("times", "time", lambda time: NO_TIME if time is None else to_time(time, zone), NO_TIME),
                 ("ids", "id", lambda text: to_name(text, "an id"), ""),
                 ("groups", "group", lambda text: to_name(text, "a group"), ""),
+                ("users", "user", lambda text: to_name(text, "a user"), ""),
             )
+            if field != "user" or self._reader.with_users
         }
         self._starts = starts_of(np.fromiter(map(len, lists), np.int64, len(lists)))
         lines = Fields(list(chain.from_iterable(lists)), "item")

@@ -71,6 +71,7 @@ def assemble(lines: pl.DataFrame, sheets: Sequence[Sheet], reading: Reading) -> 
         labels=_labels(lines["label"], names, items, locate) if "label" in lines else None,
         ids=np.array(keys["basket"].to_list(), TEXT) if "basket" in keys else "",
         groups=np.array(keys["group_by"].to_list(), TEXT) if "group_by" in keys else "",
+        users=as_text(lines["user"].gather(starts)).str.strip_chars().to_list() if "user" in lines else None,
         times=np.minimum.reduceat(_times(lines), starts) if "time" in lines else NO_TIME,
         returns="is_return" in lines
         and np.logical_and.reduceat(lines["is_return"].fill_null(False).to_numpy(), starts),

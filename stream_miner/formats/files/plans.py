@@ -6,7 +6,7 @@ from statistics import median_high
 from typing import NamedTuple
 
 from stream_miner.errors import InputError
-from stream_miner.formats.files.roles import ROLES, Columns, choose_columns, count_column_names, listed
+from stream_miner.formats.files.roles import ROLES, USUAL_ROLES, Columns, choose_columns, count_column_names, listed
 from stream_miner.formats.files.settings import Reading
 from stream_miner.formats.files.sheets import Rows, Sheet
 
@@ -49,7 +49,7 @@ def make_plan(sheet: Sheet, reading: Reading) -> Plan:
     header = sheet.head[at]
     if layout == "baskets":
         return _basket_rows(sheet, rows, at, reading)
-    usual = {"lines": ROLES[:-1], "one-hot": ["basket", "time"], "records": []}[layout]
+    usual = {"lines": USUAL_ROLES, "one-hot": ["basket", "time"], "records": []}[layout]
     if layout == "one-hot":  # an item may be called "date"
         flags = _flag_columns(rows[at + 1 :], len(header))
         header = ["" if place in flags else name for place, name in enumerate(header)]

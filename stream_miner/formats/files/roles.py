@@ -1,7 +1,7 @@
 """Which column of a table plays which role."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from stream_miner.errors import InputError
 from stream_miner.formats.files.settings import Reading
@@ -31,7 +31,8 @@ _USUAL_NAMES = {
     "store": ["store storeid storeno storenumber shop shopid branch branchid", "till tillid register"],
 }
 _ANY_USUAL_NAME = {name for lines in _USUAL_NAMES.values() for line in lines for name in line.split()}
-ROLES = [*_USUAL_NAMES, "group_by"]
+USUAL_ROLES = list(_USUAL_NAMES)
+ROLES = [*USUAL_ROLES, "group_by", "user"]
 
 
 def choose_columns(header: Sequence[str], reading: Reading, source: str, usual: Sequence[str]) -> Columns:
@@ -52,8 +53,8 @@ def choose_columns(header: Sequence[str], reading: Reading, source: str, usual: 
     return chosen
 
 
-def recognise(header: Sequence[str], role: str, source: str) -> int | None:
-    for names in _USUAL_NAMES[role]:
+def recognise(header: Sequence[str], role: str, source: str, usual: Mapping[str, list[str]] = _USUAL_NAMES) -> int | None:
+    for names in usual[role]:
         matches = [place for place, column in enumerate(header) if _plain(column) in names.split()]
         if len(matches) > 1:
             first, second = (header[place] for place in matches[:2])

@@ -31,6 +31,7 @@ class Reading:
     label: str | None = None
     store: str | None = None
     group_by: str | None = None
+    user: str | None = None
     prices: str | Path | None = None
     ids_repeat: str | None = None
     timezone: str = "UTC"

@@ -55,7 +55,7 @@ class BasketSpool(Spool):
     baskets = 0
 
     def append(self, baskets: Baskets) -> None:
-        self.add(columnar.pack(baskets))
+        self.add(columnar.pack(baskets, with_users=True))
         self.baskets += len(baskets)
 
     def __iter__(self) -> Iterator[Baskets]:

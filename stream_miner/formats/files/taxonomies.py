@@ -10,13 +10,14 @@ from stream_miner.errors import InputError
 from stream_miner.formats.files.cells import as_text
 from stream_miner.formats.files.reader import open_sheet
 from stream_miner.formats.files.roles import find_column, listed, recognise
+from stream_miner.formats.files.settings import Reading
 
 
 def read_taxonomy(
     source: Any, levels: str | Sequence[str] | None = None, encoding: str = "utf-8-sig"
 ) -> Taxonomy:
     """Of a file or a data frame. `levels` names the columns of a product table, the widest first."""
-    sheet = open_sheet(source, encoding)
+    sheet = open_sheet(source, Reading(encoding=encoding))
     at = next((place for place, row in enumerate(sheet.head) if sum(map(bool, row)) > 1), None)
     if at is None:
         raise InputError(f"{sheet.name}: a taxonomy needs at least two columns")
