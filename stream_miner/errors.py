@@ -27,3 +27,7 @@ class BrokerError(StreamMinerError):
 
 class BrokerUnavailableError(BrokerError):
     """Kafka did not answer. Trying again may help."""
+
+
+class ShareLostError(StreamMinerError):
+    """One of a cluster's actors died with its baskets, so the window must be filled again."""

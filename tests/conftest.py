@@ -43,6 +43,12 @@ def chromium():
 
 
 @pytest.fixture
+def prometheus():
+    need("prometheus", "promtool")
+    return "prometheus"
+
+
+@pytest.fixture
 def cli():
     """Runs a command in this process. Only the product's own errors may end it."""
     return lambda *words, **env: CliRunner().invoke(

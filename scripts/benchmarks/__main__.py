@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import classic_cases
+import cluster_cases
 import daemon_cases
 import interface_cases
 import offer_cases
@@ -30,6 +31,7 @@ SUITES = {
     "offers": offer_cases.offers,
     "classic": classic_cases.classic,
     "places": places_cases.next_locations,
+    "cluster": cluster_cases.cluster,
     "startup": interface_cases.startup,
     "daemon": daemon_cases.daemon,
 }

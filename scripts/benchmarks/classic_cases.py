@@ -14,7 +14,13 @@ SWEEPS = [
     ("groceries (sparse)", "files/groceries.csv", "min_support", [100, 30, 10], FREQUENT),
     ("mushroom (dense)", "utility/mushroom.txt.gz", "min_support", [4000, 2800, 2000], FREQUENT),
     ("foodmart (sparse)", "utility/foodmart.txt.gz", "min_utility", [20_000, 14_000, 9_000], BY_UTILITY),
-    ("mushroom (dense)", "utility/mushroom.txt.gz", "min_utility", [1_200_000, 1_000_000, 800_000], BY_UTILITY),
+    (
+        "mushroom (dense)",
+        "utility/mushroom.txt.gz",
+        "min_utility",
+        [1_200_000, 1_000_000, 800_000],
+        BY_UTILITY,
+    ),
 ]
 
 
@@ -46,7 +52,9 @@ def _apriori(path, count):
     from mlxtend.frequent_patterns import apriori
 
     frame = pd.DataFrame([dict.fromkeys(basket.amounts, True) for basket in read_baskets(path)]).notna()
-    return timed(lambda: apriori(frame, (count - 0.5) / len(frame), low_memory=True))[0]  # or it needs many GB
+    return timed(lambda: apriori(frame, (count - 0.5) / len(frame), low_memory=True))[
+        0
+    ]  # or it needs many GB
 
 
 def _updates(path, threshold):
@@ -58,25 +66,37 @@ def _updates(path, threshold):
         miner.update(baskets[first : first + 10])
         query.itemsets()
 
-    ours = statistics.mean([timed(lambda n=n: step(n))[0] for n in range(len(baskets) - 400, len(baskets), 10)][10:])
-    return ours, {name: timed(miner.query(algorithm=name, min_utility=threshold).itemsets)[0] for name in BY_UTILITY}
+    ours = statistics.mean(
+        [timed(lambda n=n: step(n))[0] for n in range(len(baskets) - 400, len(baskets), 10)][10:]
+    )
+    return ours, {
+        name: timed(miner.query(algorithm=name, min_utility=threshold).itemsets)[0] for name in BY_UTILITY
+    }
 
 
 def classic(datasets, report):
     """The classic miners at the lowest threshold of each sweep."""
     curves = {}
     for title, name, option, thresholds, algorithms in SWEEPS:
-        found = {each: alone(_sweep, datasets.folder / name, each, option, thresholds) for each in [*algorithms, ENGINE]}
+        found = {
+            each: alone(_sweep, datasets.folder / name, each, option, thresholds)
+            for each in [*algorithms, ENGINE]
+        }
         curves[f"{title}, {option}"] = thresholds, found
         for algorithm, points in found.items():
-            assert all(point[3] == exact[3] for point, exact in zip(points, found[ENGINE], strict=False)), algorithm
+            assert all(point[3] == exact[3] for point, exact in zip(points, found[ENGINE], strict=False)), (
+                algorithm
+            )
             cells = ["over max_work", "", ""]
             if len(points) == len(thresholds):
                 seconds, memory, tried, _ = points[-1]
                 cells = [duration(seconds), f"{memory / 1e6:.0f} MB", f"{tried:,}" if tried else ""]
             work = f"{title}, {option} {thresholds[-1]:,}"
             report.row(["Work", "Miner", "Time", "Memory", "Candidates"], [work, algorithm, *cells])
-    report.figure("mlxtend's `apriori` on groceries at 10", duration(peer(_apriori, datasets.folder / SWEEPS[0][1], 10, timeout=120)))
+    report.figure(
+        "mlxtend's `apriori` on groceries at 10",
+        duration(peer(_apriori, datasets.folder / SWEEPS[0][1], 10, timeout=120)),
+    )
     ours, afresh = alone(_updates, datasets.folder / SWEEPS[2][1], SWEEPS[2][3][-1])
     others = ", ".join(f"{name} {duration(seconds)}" for name, seconds in afresh.items())
     report.figure("FUUP's update for 10 foodmart baskets, and mining afresh", f"{duration(ours)}; {others}")

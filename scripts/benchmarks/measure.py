@@ -27,9 +27,9 @@ def warm(work, seconds=3):
     return statistics.median(times), result
 
 
-def peak_bytes():
-    """Of this process. Unlike `getrusage`, this does not start from its parent's."""
-    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+def peak_bytes(process="self"):
+    """Unlike `getrusage`, this does not start from its parent's."""
+    return 1024 * int(Path(f"/proc/{process}/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def alone(function, *arguments):

@@ -45,7 +45,7 @@ class Report:
         print(f"| {' | '.join(cells)} |", flush=True)
 
     def curves(self, name, panels, measures):
-        """A column for each panel, which has its thresholds and each miner's points; a row for each measure."""
+        """A column for each panel, with its thresholds and each miner's points; a row for each measure."""
         if not self._plots:
             return
         from matplotlib.figure import Figure
@@ -56,7 +56,13 @@ class Report:
             for row, measure in enumerate(measures):
                 for label, points in lines.items():
                     values = [point[row] or None for point in points]
-                    grid[row, column].plot(thresholds[: len(points)], values, ".-", label=label, color="k" if label == "engine" else None)
+                    grid[row, column].plot(
+                        thresholds[: len(points)],
+                        values,
+                        ".-",
+                        label=label,
+                        color="k" if label == "engine" else None,
+                    )
                 grid[row, column].set(ylabel=measure, yscale="log" if len(measures) > 1 else "linear")
             grid[0, column].set_title(title, fontsize=10)
             grid[0, column].legend(fontsize=7, ncols=2)

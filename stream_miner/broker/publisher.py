@@ -25,14 +25,15 @@ _MAX_WAIT_FOR_RIVAL_SECONDS = 30
 
 
 class Publisher:
-    def __init__(self, topic: str, sender: Sender, results: ResultsLog, writer: Writer) -> None:
+    def __init__(self, topic: str, sender: Sender, results: ResultsLog, writer: Writer, mark: str) -> None:
+        self._mark = mark  # of this daemon's shard; other shards' keys are left alone
         self._topic, self._sender, self._results, self._writer = topic, sender, results, writer
         self._rows: dict[str, bytes] = {}  # by query: those behind its latest chunks
         self._generations: dict[str, list[list[Chunk]]] = {}  # by query: the latest chunks and those before
         self._unused_since: dict[str, float] = {}  # by chunk key
         self._last: Manifest | None = None
         for manifest in self._manifests():
-            self._keep(manifest.query, manifest.chunks)
+            self._keep(manifest.query + mark, manifest.chunks)
             self._last = manifest
 
     def wait_for_rival(self, sleep: Callable[[float], bool]) -> None:
@@ -53,15 +54,15 @@ class Publisher:
         """One manifest with its rows for each of the daemon's queries."""
         self._refuse_rivals(yields_to_any=False)
         for manifest, rows in results:
-            self._send(manifest.query, self._message(manifest, rows))
-        for retired in self._generations.keys() - {manifest.query for manifest, _ in results}:
+            self._send(manifest.query + self._mark, self._message(manifest, rows))
+        for retired in self._generations.keys() - {manifest.query + self._mark for manifest, _ in results}:
             self._send(retired, None)
             del self._generations[retired]
         self._sender.flush()
         self._bury_unused_chunks()
 
     def _message(self, manifest: Manifest, rows: bytes) -> bytes:
-        query = manifest.query
+        query = manifest.query + self._mark
         if len(rows) <= snapshots.CHUNK_BYTES:
             self._rows.pop(query, None)
             self._keep(query, [])
@@ -102,6 +103,8 @@ class Publisher:
     def _manifests(self) -> Iterator[Manifest]:
         """Those not read yet. Notes which chunks the topic holds, ours included."""
         for key, value in self._results.read_to_end():
+            if "".join(key.partition("/")[0].partition("@")[1:]) != self._mark:
+                continue
             if is_chunk(key) and value is None:
                 self._unused_since.pop(key, None)
             elif is_chunk(key):

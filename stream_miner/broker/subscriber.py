@@ -12,7 +12,8 @@ from stream_miner.broker.results_log import ResultsLog, is_chunk
 from stream_miner.broker.topics import Topics
 from stream_miner.defaults import BROKERS, OUTPUT_TOPIC
 from stream_miner.errors import BrokerError, BrokerUnavailableError, OptionError
-from stream_miner.formats.snapshots import Manifest, Snapshot, decode_manifest, decode_snapshot, join_chunks
+from stream_miner.formats.shards import joined_manifest, joined_snapshot
+from stream_miner.formats.snapshots import Manifest, Snapshot, decode_manifest, join_chunks, shard_mark
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ class _Subscription:
         self._topic, self._query, self._must_catch_up, self._timeout = topic, query, caught_up, timeout
         self._started, self._waiting_since, self._told = datetime.now(UTC), time.monotonic(), ""
         self._input_ends: dict[str, dict[int, int]] = {}  # by topic id
-        self._given: Manifest | None = None
+        self._given: list[Manifest] = []
         self._latest: dict[str, tuple[Manifest, bytes]] = {}  # by query, the newest last
         self._chunks: dict[str, bytes] = {}
 
@@ -77,7 +78,7 @@ class _Subscription:
     def _take(self, records: Iterable[tuple[str, bytes | None]]) -> None:
         for key, value in records:
             if is_chunk(key):
-                if value is not None and self._query in (None, key.partition("/")[0]):
+                if value is not None and self._query in (None, key.partition("/")[0].partition("@")[0]):
                     self._chunks[key] = value
             elif value is None:
                 self._latest.pop(key, None)
@@ -97,20 +98,29 @@ class _Subscription:
             return f"{self._topic!r} has no snapshot yet"
         newest = next(reversed(self._latest.values()))[0]
         name = self._query or newest.queries[0]
-        if name not in self._latest:
+        shards = newest.shard[1] if newest.shard else 0
+        keys = [name + shard_mark((shard, shards)) for shard in range(shards)] or [name]
+        if name not in newest.queries:
             missing = f"no query {name!r} is published; the daemon has {', '.join(newest.queries)}"
-            if name not in newest.queries and newest.published > self._started:
+            if newest.published > self._started:
                 raise OptionError(missing)
-            return missing if name not in newest.queries else ""
-        manifest, message = self._latest[name]
-        if manifest == self._given:
+            return missing
+        if absent := [key for key in keys if key not in self._latest]:
+            return f"{absent[0]} is not published yet" if shards else ""
+        manifests, messages = zip(*map(self._latest.__getitem__, keys), strict=True)
+        if list(manifests) == self._given:
             return ""
-        if self._must_catch_up and not self._covers_input(manifest, topics):
+        whole = joined_manifest(manifests)
+        if self._must_catch_up and not self._covers_input(whole, topics):
             return "the latest snapshot does not cover the input yet"
-        if (rows := join_chunks(manifest, self._chunks) if manifest.chunks else message) is None:
+        rows = [
+            join_chunks(each, self._chunks) if each.chunks else message
+            for each, message in zip(manifests, messages, strict=True)
+        ]
+        if None in rows:
             return "the latest snapshot is not whole"
-        self._given = manifest
-        return decode_snapshot(manifest, rows)
+        self._given = list(manifests)
+        return joined_snapshot(whole, list(filter(None, rows)))
 
     def _covers_input(self, manifest: Manifest, topics: Topics) -> bool:
         [(name, offsets)] = manifest.offsets.items()

@@ -32,7 +32,7 @@ def abbm(problem: Problem) -> Found:
         prefixes, level = [prefix for prefix in level if all(item in column_of for item in prefix)], {}
         for prefix in prefixes:
             columns = [column_of[item] for item in prefix]
-            rows, later = matrix[:, columns].all(axis=1).nonzero()[0], columns[-1] + 1
+            rows, later = np.flatnonzero(matrix[:, columns].all(axis=1)), columns[-1] + 1
             problem.try_candidates(len(items) - later)
             problem.spend(len(rows) * (len(items) - later) // 1000, memory=200 * len(level))
             counts = matrix[rows, later:].sum(axis=0)

@@ -21,7 +21,9 @@ def bitmatrix(problem: Problem) -> Found:
 
 def level_by_level(problem: Problem, is_large: Callable[[BitMap], bool]) -> Iterator[tuple[Itemset, BitMap]]:
     problem.try_candidates(len(problem.baskets))
-    level: dict[Itemset, BitMap] = {(item,): index for item, index in enumerate(problem.baskets) if is_large(index)}
+    level: dict[Itemset, BitMap] = {
+        (item,): index for item, index in enumerate(problem.baskets) if is_large(index)
+    }
     while level:
         yield from level.items()
         smaller, level, memory = level, {}, 0

@@ -31,18 +31,24 @@ def dlg_star(problem: Problem) -> Found:
     return extend_directly(problem, graph, is_promising)
 
 
-def association_graph(problem: Problem, items: list[int], may_join: Callable[[int, int], bool] = lambda *_: True) -> Graph:
+def association_graph(
+    problem: Problem, items: list[int], may_join: Callable[[int, int], bool] = lambda *_: True
+) -> Graph:
     """AGC. Edges run from earlier to later in `items`."""
     graph: Graph = {}
     for place, first in enumerate(items):
-        others = [second for second in items[place + 1 :] if may_join(first, second)] * (problem.max_length > 1)
+        others = [second for second in items[place + 1 :] if may_join(first, second)] * (
+            problem.max_length > 1
+        )
         problem.try_candidates(len(others))
         shared = problem.baskets[first].intersection_cardinality
         graph[first] = [second for second in others if shared(problem.baskets[second]) >= problem.min_count]
     return graph
 
 
-def extend_directly(problem: Problem, graph: Graph, is_promising: Callable[[Itemset, int], bool] | None = None) -> Found:
+def extend_directly(
+    problem: Problem, graph: Graph, is_promising: Callable[[Itemset, int], bool] | None = None
+) -> Found:
     """LGDE. It goes depth first, which tries the same candidates as going level by level."""
     waiting: list[tuple[Itemset, BitMap]] = [((item,), problem.baskets[item]) for item in graph]
     while waiting:

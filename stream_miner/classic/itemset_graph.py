@@ -29,13 +29,17 @@ class ItemsetGraph:
         self.edges.update(combinations(items, 2))
         self.size += 1
 
-    def search(self, items: Iterable[int], min_count: int, max_length: int, tried: Callable[[int], None]) -> Found:
+    def search(
+        self, items: Iterable[int], min_count: int, max_length: int, tried: Callable[[int], None]
+    ) -> Found:
         nodes = {item for item in items if len(self.lists[item]) >= min_count}
         later: dict[int, set[int]] = {item: set() for item in nodes}
         for (first, second), count in self.edges.items():
             if count >= min_count and first in nodes and second in nodes:
                 later[first].add(second)
-        waiting: list[tuple[Itemset, BitMap, set[int]]] = [((item,), self.lists[item], later[item]) for item in nodes]
+        waiting: list[tuple[Itemset, BitMap, set[int]]] = [
+            ((item,), self.lists[item], later[item]) for item in nodes
+        ]
         while waiting:
             itemset, baskets, adjacent = waiting.pop()
             yield itemset, len(baskets)

@@ -22,14 +22,20 @@ _STEPS_PER_CANDIDATE = 200  # about what the engine does in the same time
 class Problem:
     """Items are numbers from 0. By support, returns are left out."""
 
-    def __init__(self, core: Core, options: Options, limits: Limits, excluded: Sequence[str], kept: dict[str, object]) -> None:
+    def __init__(
+        self, core: Core, options: Options, limits: Limits, excluded: Sequence[str], kept: dict[str, object]
+    ) -> None:
         self.core, self._limits = core, limits
         self.kept = kept  # from one result of a standing query to the next
         self.min_utility, self.min_count = thresholds(options, core)
         self.max_length = options.max_length or len(core.window.dictionary)
         self.candidates = self._steps = 0
         window, barred = core.window, set(excluded)
-        codes = [code for code in window.ledger.counts.nonzero()[0].tolist() if window.dictionary.names[code] not in barred]
+        codes = [
+            code
+            for code in window.ledger.counts.nonzero()[0].tolist()
+            if window.dictionary.names[code] not in barred
+        ]
         self.codes, self.names = np.array(codes, np.int64), [window.dictionary.names[code] for code in codes]
         numbers = window.numbers()
         if options.by == "support":
@@ -44,7 +50,10 @@ class Problem:
     def rows(self) -> list[dict[int, int]]:
         """Each basket's items, with their amounts."""
         item_of = dict(zip(self.codes.tolist(), range(len(self.codes)), strict=True))
-        return [{item_of[code]: amount for code, amount in row if code in item_of} for row in lines_of(self.core.window, self.numbers)]
+        return [
+            {item_of[code]: amount for code, amount in row if code in item_of}
+            for row in lines_of(self.core.window, self.numbers)
+        ]
 
     def verified(self, candidates: Sequence[Itemset]) -> Found:
         """The second phase: read the baskets again for the candidates' true utilities."""

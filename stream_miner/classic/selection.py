@@ -48,18 +48,30 @@ def classic_query(sales: Sales, name: object, max_support: object, given: Mappin
     algorithms = BY_SUPPORT | BY_UTILITY
     if not isinstance(name, str) or name not in algorithms:
         raise OptionError(f"algorithm must be one of {', '.join(algorithms)}, not {name!r}")
-    by, most = "utility" if name in BY_UTILITY else "support", None if max_support is None else parse_support(max_support)
+    by, most = (
+        "utility" if name in BY_UTILITY else "support",
+        None if max_support is None else parse_support(max_support),
+    )
     query = Query({"by": by, **given}, sales, partial(_Classic, algorithms[name], most))
     options = query.options
     if options.by != by or (by == "utility" and not options.min_utility):
         raise OptionError(f"{name} mines by {by}, at a threshold given as min_{by}")
     if (name == "gapg") != (options.level == ACROSS) or options.min_by_level:
-        raise OptionError("gapg mines across the levels of a taxonomy, at one threshold; the others need one level")
+        raise OptionError(
+            "gapg mines across the levels of a taxonomy, at one threshold; the others need one level"
+        )
     return query
 
 
 class _Classic(Selection):
-    def __init__(self, algorithm: Algorithm, max_support: Threshold | None, core: Core, options: Options, events: Counter[str]) -> None:
+    def __init__(
+        self,
+        algorithm: Algorithm,
+        max_support: Threshold | None,
+        core: Core,
+        options: Options,
+        events: Counter[str],
+    ) -> None:
         super().__init__(core, options, events)
         self._algorithm, self._max_support = algorithm, max_support
         self._kept: dict[str, object] = {}
@@ -68,7 +80,9 @@ class _Classic(Selection):
         if (most := self._max_support) is None:
             return self.options.exclude
         window = self.core.window
-        frequent = (window.ledger.counts > int(most.value * (self.core.counted if most.is_share else 1))).nonzero()[0]
+        frequent = (
+            window.ledger.counts > int(most.value * (self.core.counted if most.is_share else 1))
+        ).nonzero()[0]
         return (*self.options.exclude, *(window.dictionary.names[code] for code in frequent.tolist()))
 
     def _ranked(self, top: int | None) -> Itemsets:
@@ -84,7 +98,9 @@ class _Classic(Selection):
         except RecursionError:
             raise limits.error("the itemsets are too long for this algorithm", "the threshold") from None
         self._events["candidates"] += problem.candidates
-        own = {"counts" if options.by == "support" else "utilities": np.array(list(values.values()), np.int64)}
+        own = {
+            "counts" if options.by == "support" else "utilities": np.array(list(values.values()), np.int64)
+        }
         rows = replace(self.core.totals(ItemLists.of(values)), **own)  # type: ignore[arg-type]
         passing = (rows.utilities >= problem.min_utility) & (rows.counts >= problem.min_count)
         return self._merged(rows[passing.nonzero()[0]])[:top]

@@ -41,7 +41,9 @@ def stbar(problem: Problem) -> Found:
         flagged = [item for item in candidates if node.children[item].flag]
         for place, item in enumerate(flagged):
             shared = records & problem.baskets[item]
-            yield from grow((*path, item), node.children[item], tail.children[item], shared, flagged[place + 1 :])
+            yield from grow(
+                (*path, item), node.children[item], tail.children[item], shared, flagged[place + 1 :]
+            )
 
     items = problem.large_items()
     for place, item in reversed(list(enumerate(items))):

@@ -36,11 +36,20 @@ def columns_of(problem: Problem) -> list[object]:
     values: defaultdict[str, list[BitMap]] = defaultdict(list)
     for name, baskets in zip(names, problem.baskets, strict=True):
         values[name].append(baskets)
-    is_column = {name: sum(map(len, each)) == len(BitMap.union(BitMap(), *each)) for name, each in values.items()}
+    is_column = {
+        name: sum(map(len, each)) == len(BitMap.union(BitMap(), *each)) for name, each in values.items()
+    }
     return [name if is_column[name] else item for item, name in enumerate(names)]
 
 
-def _grow(problem: Problem, siblings: list[_Node], path: Itemset, records: BitMap, size: int, column_of: list[object]) -> Found:
+def _grow(
+    problem: Problem,
+    siblings: list[_Node],
+    path: Itemset,
+    records: BitMap,
+    size: int,
+    column_of: list[object],
+) -> Found:
     """Both steps in one walk: the relevant itemsets of that size beneath the path."""
     for place, node in enumerate(siblings):
         itemset = (*path, node.item)
@@ -52,7 +61,9 @@ def _grow(problem: Problem, siblings: list[_Node], path: Itemset, records: BitMa
         elif len(itemset) < size - 1:
             yield from _grow(problem, node.children, itemset, reached, size, column_of)
         else:
-            candidates = [other.item for other in siblings[place + 1 :] if column_of[other.item] != column_of[node.item]]
+            candidates = [
+                other.item for other in siblings[place + 1 :] if column_of[other.item] != column_of[node.item]
+            ]
             problem.try_candidates(len(candidates))
             for item in candidates:
                 if (count := reached.intersection_cardinality(problem.baskets[item])) >= problem.min_count:

@@ -33,12 +33,16 @@ def tcom(problem: Problem) -> Found:
                 problem.try_candidates(len(companions))
                 shared = ((other, baskets & theirs) for other, theirs in companions)
                 large = [pair for pair in shared if len(pair[1]) >= problem.min_count]
-                waiting += (((*ranks, other), both, large[:place]) for place, (other, both) in enumerate(large))
+                waiting += (
+                    ((*ranks, other), both, large[:place]) for place, (other, both) in enumerate(large)
+                )
 
 
 def _companions(problem: Problem, matrix: Matrix, rank: int) -> list[tuple[int, BitMap]]:
     """The item and then each commoner one, with which of the item's baskets reach it."""
-    reached: defaultdict[int, BitMap] = defaultdict(BitMap, {rank: BitMap.union(BitMap(), *matrix[rank].values())})
+    reached: defaultdict[int, BitMap] = defaultdict(
+        BitMap, {rank: BitMap.union(BitMap(), *matrix[rank].values())}
+    )
     for later in range(rank, -1, -1):
         if baskets := reached.get(later):
             problem.spend(len(matrix[later]) // 4)

@@ -67,7 +67,10 @@ def _grow(problem: Problem, header: _Header, suffix: Itemset, least: dict[int, i
         problem.try_candidates()
         yield (itemset := (*suffix, item))
         if len(itemset) < problem.max_length:
-            base = [({each: least[each] * node.count for each in _above(node)}, node.count, node.utility) for node in nodes]
+            base = [
+                ({each: least[each] * node.count for each in _above(node)}, node.count, node.utility)
+                for node in nodes
+            ]
             yield from _grow(problem, _tree(problem, base), itemset, least)
 
 

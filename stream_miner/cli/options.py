@@ -13,7 +13,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 SALES = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 _OPTION_NAME = re.compile(
-    r"(?<![\w'./-])((?:min|max)_[a-z_]+|[a-z]+_(?:dir|topic|port|file|mechanism|order|repeat))\b(?!['./]\w)"
+    r"(?<![\w'./-])((?:min|max)_[a-z_]+|[a-z]+_(?:dir|topic|port|file|mechanism|order|repeat|index|count))\b(?!['./]\w)"
 )
 
 
@@ -78,6 +78,15 @@ TAXONOMY = Shared(
 GROUP_BY = Shared(("--group-by", "COLUMN", "Also give results for each store or location."))
 WINDOW = Shared(
     ("--window", "all|N|DURATION", "Only the latest baskets, such as 100000 or 28d.", {"default": "all"})
+)
+CLUSTER = Shared(
+    ("--cluster", "ADDRESS|local", "Spread the window over a Ray cluster."),
+    (
+        "--shards",
+        "N",
+        "How many actors share the baskets.",
+        {"type": click.IntRange(1, 10_000), "default": 2},
+    ),
 )
 VIEW = Shared(
     (

@@ -56,7 +56,14 @@ def train(files: tuple[Path, ...], model: Path, **values: Any) -> None:
     trained = with_progress(lambda: places.train(places.read_visits(*files, **VISITS.given(values))))
     places.save_model(trained, model)
     visits, clusters = trained.visits, len(trained.knowledge.trees.geographic)
-    log.info("Wrote %s: %d visits, %d users in %d clusters, %d locations", model, len(visits), len(visits.users), clusters, len(visits.locations))
+    log.info(
+        "Wrote %s: %d visits, %d users in %d clusters, %d locations",
+        model,
+        len(visits),
+        len(visits.users),
+        clusters,
+        len(visits.locations),
+    )
 
 
 @places.command()
@@ -105,7 +112,9 @@ def evaluate(files: tuple[Path, ...], part: str, as_json: bool, **values: Any) -
         click.echo(json.dumps(results))
         return
     names = [name for name in results["default"] if name != "targets"]
-    click.echo(f"{results['default']['targets']:,} targets".ljust(22) + "".join(name.rjust(10) for name in names))
+    click.echo(
+        f"{results['default']['targets']:,} targets".ljust(22) + "".join(name.rjust(10) for name in names)
+    )
     for method, measures in results.items():
         click.echo(method.ljust(22) + "".join(f"{measures[name]:10.3f}" for name in names))
 
@@ -130,7 +139,12 @@ def simulate(output: Path | None, users: int, days: int, seed: int) -> None:
         click.echo(name.ljust(27) + "".join(f"{rate:7.1%}" for rate in rates))
     if output:
         output.mkdir(parents=True, exist_ok=True)
-        tables = {"visits": town.visits, "sales": town.sales, "gps": town.fixes(seed), "landmarks": town.landmarks.drop("location")}
+        tables = {
+            "visits": town.visits,
+            "sales": town.sales,
+            "gps": town.fixes(seed),
+            "landmarks": town.landmarks.drop("location"),
+        }
         for name, table in tables.items():
             table.write_csv(output / f"{name}.csv")
         experiment.plot_hit_rates(findings, output / "hit-rate.png")

@@ -21,11 +21,6 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
-class PrintableFormatter(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        return CLEAR_LINE * sys.stderr.isatty() + printable(super().format(record))
-
-
 class _Doing(logging.Handler):
     text = "Starting"
 

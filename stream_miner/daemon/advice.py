@@ -29,7 +29,9 @@ class Advice:
         """Take up the result that was just published."""
         from stream_miner.places.recommendations import Recommender
 
-        self._recommender = Recommender(self._model, self._answer.query if with_itemsets and self._answer.status == OK else None)
+        self._recommender = Recommender(
+            self._model, self._answer.query if with_itemsets and self._answer.status == OK else None
+        )
 
     def for_user(self, user: str) -> dict[str, Any]:
         """A forgotten user is a stranger, whatever the model knows."""
@@ -38,7 +40,7 @@ class Advice:
         return {"version": VERSION, "user": user, "locations": found}
 
     def records(self, seconds: float) -> Iterator[tuple[str, bytes | None]]:
-        """First of users who have moved, for up to that long; then of others in turn, if theirs has changed."""
+        """Of users who have moved, for up to that long; then of others in turn, if theirs has changed."""
         trails, started = self._trails, time.monotonic()
         self._round = self._round or list(trails.by_user)
         for user in chain(list(trails.unpublished), (self._round.pop() for _ in range(len(self._round)))):

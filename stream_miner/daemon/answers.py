@@ -46,7 +46,8 @@ class Answer:
         if self.status != OK:
             log.info("Query %s is within its limits again", self.name)
         if itemsets is not self._encoded:
-            self.status, self.rows, self._encoded = OK, encode_rows(itemsets, rules), itemsets
+            groups = list(filter(None, self.query.selections)) if self.query.options.groups_only else None
+            self.status, self.rows, self._encoded = OK, encode_rows(itemsets, rules, groups), itemsets
             self.itemset_count, self.rule_count = len(itemsets), len(rules)
         self.changes = None if self._published is None else changes_between(self._published, itemsets)
         if self.changes and any(self.changes.counts.values()):

@@ -24,7 +24,8 @@ class BusyError(StreamMinerError):
 
 
 class Board:
-    def __init__(self, queries: Sequence[str]) -> None:
+    def __init__(self, queries: Sequence[str], has_baskets: bool) -> None:
+        self._has_baskets = has_baskets
         self.queries, self.lag = list(queries), 0
         self._questions: Queue[tuple[Callable[[], Any], Future[Any]]] = Queue(_MAX_WAITING)
         self._views: dict[tuple[str, str | None], dict[str, Any]] = {}  # since the last snapshot
@@ -67,6 +68,8 @@ class Board:
         self._serve_at = started + 3 * min(time.monotonic() - started, 1)
 
     def _ask(self, work: Callable[[], Any]) -> Any:
+        if not self._has_baskets:
+            raise BusyError("the page and offers are not available on a cluster: use `watch`")
         future: Future[Any] = Future()
         try:
             self._questions.put_nowait((work, future))

@@ -36,6 +36,7 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     offsets: dict[int, int] = {}  # the next to be applied
     visits_topic_id: str | None = None
     visit_offsets: dict[int, int] = {}
+    shard: tuple[int, int] | None = None
     window: str
     places: int
     is_cut: bool = False  # whether baskets have expired

@@ -8,7 +8,7 @@ from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 from stream_miner.broker.reader import Reader
 from stream_miner.broker.topics import Topic, Topics
 from stream_miner.daemon.settings import Settings
-from stream_miner.errors import BrokerError, BrokerUnavailableError, CheckpointError
+from stream_miner.errors import BrokerError, BrokerUnavailableError, CheckpointError, OptionError
 from stream_miner.formats.messages import Message
 
 log = logging.getLogger(__name__)
@@ -16,8 +16,10 @@ log = logging.getLogger(__name__)
 
 class KafkaInput:
     def __init__(self, topics: Topics, reader: Reader, topic: Topic, settings: Settings) -> None:
-        self._topics, self._reader, self._input, self._settings = topics, reader, topic, settings
-        self.topic_id = topic.id
+        self._topics, self._reader, self._settings = topics, reader, settings
+        self._input, self.topic_id = self._share_of(topic), topic.id
+        if not self._input.partitions:
+            raise OptionError(f"{topic.name!r} has too few partitions for this shard: lower shard_count")
 
     def poll(self, seconds: float) -> Sequence[Message]:
         try:
@@ -43,7 +45,7 @@ class KafkaInput:
         if found is None or found.id != self.topic_id:
             # Opening anew settles it: a broker that is starting may not know the topic yet.
             raise BrokerUnavailableError(f"the topic {self._input.name!r} is gone")
-        if found.partitions != self._input.partitions:
+        if (found := self._share_of(found)).partitions != self._input.partitions:
             log.info("%s now has %d partitions", found.name, len(found.partitions))
             self._input = found
             self.seek(self.positions())
@@ -58,6 +60,12 @@ class KafkaInput:
                     f"{oldest[partition]}. Raise retention.ms to cover longer outages"
                 )
         self._reader.seek(oldest | dict(offsets))
+
+    def _share_of(self, topic: Topic) -> Topic:
+        index, count = self._settings.shard or (0, 1)
+        return topic._replace(
+            partitions=[partition for partition in topic.partitions if partition % count == index]
+        )
 
     def _cannot_resume(self, cause: str) -> CheckpointError:
         return CheckpointError(

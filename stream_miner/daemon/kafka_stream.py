@@ -1,10 +1,7 @@
 """The daemon's topics on real brokers."""
 
-import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
-
-from kafka.errors import LogTruncationError, OffsetOutOfRangeError
 
 from stream_miner.broker.connection import Connection
 from stream_miner.broker.publisher import Publisher
@@ -15,10 +12,8 @@ from stream_miner.broker.topics import Topics
 from stream_miner.daemon.kafka_input import KafkaInput
 from stream_miner.daemon.settings import Settings
 from stream_miner.daemon.stream import DeadLetter
-from stream_miner.errors import BrokerError, BrokerUnavailableError, CheckpointError
-from stream_miner.formats.messages import Message
-from stream_miner.formats.snapshots import Manifest, Writer
-
+from stream_miner.errors import BrokerError
+from stream_miner.formats.snapshots import Manifest, Writer, shard_mark
 
 # Only closed segments are compacted, so they are kept small.
 OUTPUT_SETTINGS = {
@@ -29,6 +24,14 @@ OUTPUT_SETTINGS = {
 }
 _USUAL_MESSAGE_BYTES = 2**20
 _HEADER_BYTES = 8_192
+
+
+def check_compacted(topics: Topics, name: str) -> None:
+    if (policy := topics.setting(name, "cleanup.policy")) not in ("compact", None):
+        raise BrokerError(
+            f"{name!r} has cleanup.policy={policy}, so its results would expire: "
+            "set it to `compact`, or delete the topic and let the daemon create it"
+        )
 
 
 class KafkaStream:
@@ -43,11 +46,7 @@ class KafkaStream:
     def start(self, writer: Writer, sleep: Callable[[float], bool]) -> None:
         connection, settings, topics = self._connection, self._settings, self._topics
         output = topics.ensure(settings.output_topic, partitions=1, settings=OUTPUT_SETTINGS)
-        if (policy := topics.setting(output.name, "cleanup.policy")) not in ("compact", None):
-            raise BrokerError(
-                f"{output.name!r} has cleanup.policy={policy}, so its results would expire: "
-                "set it to `compact`, or delete the topic and let the daemon create it"
-            )
+        check_compacted(topics, output.name)
         topics.ensure(
             settings.dead_letter_topic, partitions=1, settings={"max.message.bytes": MAX_REQUEST_BYTES}
         )
@@ -55,10 +54,13 @@ class KafkaStream:
         self._letter_bytes = max(min(room, MAX_REQUEST_BYTES) - _HEADER_BYTES, 0)
         self._sender = self._clients.enter_context(closing(Sender(connection)))
         results = self._clients.enter_context(closing(ResultsLog(connection, topics, output)))
-        self._publisher = Publisher(output.name, self._sender, results, writer)
+        self._publisher = Publisher(output.name, self._sender, results, writer, shard_mark(settings.shard))
         self._publisher.wait_for_rival(sleep)
         if settings.model:
-            topics.ensure(settings.recommendations_topic, settings=OUTPUT_SETTINGS | {"max.compaction.lag.ms": 3_600_000})
+            topics.ensure(
+                settings.recommendations_topic,
+                settings=OUTPUT_SETTINGS | {"max.compaction.lag.ms": 3_600_000},
+            )
 
     def _open_input(self, name: str) -> KafkaInput:
         topic = self._topics.ensure(name)
@@ -94,6 +96,10 @@ class KafkaStream:
         for user, value in records:
             self._sender.send(self._settings.recommendations_topic, user.encode(), value)
         self._sender.flush()
+
+    def retention_seconds(self) -> float:
+        milliseconds = int(self._topics.setting(self._settings.input_topic, "retention.ms") or -1)
+        return milliseconds / 1000 if milliseconds >= 0 else float("inf")
 
     def acknowledge(self, offsets: Mapping[int, int]) -> None:
         self._topics.commit(self._settings.output_topic, self._settings.input_topic, offsets)

@@ -20,7 +20,7 @@ from stream_miner.daemon.metrics import Metrics
 from stream_miner.daemon.settings import Settings
 from stream_miner.daemon.state import State
 from stream_miner.daemon.stream import DeadLetter, Stream
-from stream_miner.errors import BrokerUnavailableError
+from stream_miner.errors import BrokerUnavailableError, ShareLostError
 from stream_miner.formats import snapshots
 from stream_miner.formats.messages import Message, Rejection
 
@@ -38,7 +38,7 @@ class Daemon:
     def __init__(self, settings: Settings, open_stream: Callable[[], Stream]) -> None:
         self._settings, self._open_stream = settings, open_stream
         self.metrics = Metrics()
-        self.board = Board(list(settings.queries))
+        self.board = Board(list(settings.queries), has_baskets=not settings.cluster)
         self.advice: Advice | None = None
         self.not_ready: str | None = "starting"
         self._max_memory = settings.max_memory_bytes or available_bytes()
@@ -53,6 +53,10 @@ class Daemon:
                 try:
                     with closing(self._open_stream()) as stream:
                         self._consume(stream, stop)
+                except ShareLostError as error:
+                    log.warning("%s. Resuming from the checkpoint", error)
+                    self.not_ready, self._dead_letters = "rebuilding the cluster's shares", []
+                    self._resume(store)
                 except BrokerUnavailableError as error:
                     backoff = min(2 * backoff, _MAX_BACKOFF_SECONDS) if self.not_ready else _POLL_SECONDS
                     log.warning("%s. Trying again in %.1f s", error, backoff)
@@ -66,7 +70,9 @@ class Daemon:
         settings = self._settings
         self._state = state = State(settings, store)
         self._answers = [
-            Answer(name, state.engine.query(**{"by": "utility", **options}))
+            Answer(
+                name, state.engine.query(**{"by": "utility", **options, "groups_only": bool(settings.shard)})
+            )
             for name, options in settings.queries.items()
         ]
         self.board.published(state.engine, self._answers)
@@ -76,7 +82,7 @@ class Daemon:
         self._writer = snapshots.Writer(
             identity, uuid.uuid4().hex, datetime.now(UTC), settings.publish_seconds
         )
-        self.metrics.show_engine(state.engine.statistics())
+        self.metrics.show_engine(state.engine.statistics(), is_new=True)
         self.metrics.show_answers(self._answers)
         log.info(
             "Starting with %d baskets in a window of %s, from %s",
@@ -88,6 +94,7 @@ class Daemon:
     def _consume(self, stream: Stream, stop: Event) -> None:
         self._state.bind(stream.baskets.topic_id)
         stream.start(self._writer, stop.wait)
+        self.metrics.retention.set(stream.retention_seconds())
         stream.baskets.seek(self._state.checkpoint.offsets)
         if stream.visits:
             stream.visits.seek(self._state.visit_offsets(stream.visits.topic_id))
@@ -212,6 +219,7 @@ class Daemon:
                     queries=list(self._settings.queries),
                     writer=self._writer,
                     changes=answer.changes,
+                    shard=self._settings.shard,
                 ),
                 answer.rows,
             )
@@ -238,7 +246,9 @@ def _in_parts(messages: Sequence[Message]) -> Iterator[Sequence[Message]]:
             first, size = last, 0
 
 
-def _dead_letters(topic: str, messages: Sequence[Message], rejections: list[Rejection]) -> Iterator[DeadLetter]:
+def _dead_letters(
+    topic: str, messages: Sequence[Message], rejections: list[Rejection]
+) -> Iterator[DeadLetter]:
     """One for each message with any fault."""
     in_order = sorted(rejections, key=lambda fault: (fault.message, fault.basket or 0))
     for index, group in groupby(in_order, key=lambda fault: fault.message):

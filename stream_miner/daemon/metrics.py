@@ -31,6 +31,7 @@ class Metrics:
         self.skipped_lines = counter("skipped_lines", "Lines with no item.")
         self.held = gauge("held_baskets", "Baskets set aside until their jump in time is confirmed.")
         self.last_checkpoint = gauge("last_checkpoint_timestamp_seconds", "When the state was last saved.")
+        self.retention = gauge("input_retention_seconds", "How long the input topic keeps a record.")
         self.last_snapshot = gauge("last_snapshot_timestamp_seconds", "When snapshots were last published.")
         self.update_seconds = histogram("update_seconds", "Decoding and applying one poll's messages.")
         self.mine_seconds = histogram("mine_seconds", "Bringing every query's result up to date.")
@@ -58,9 +59,9 @@ class Metrics:
         self._over_limit = gauge("query_over_limit", "1 while a query has no result.", "query")
         self._before: Statistics | None = None
 
-    def show_engine(self, now: Statistics) -> None:
+    def show_engine(self, now: Statistics, is_new: bool = False) -> None:
         """Counters start at zero, whatever the engine counted while it was restored."""
-        before, self._before = self._before or now, now
+        before, self._before = now if is_new or not self._before else self._before, now
         for name, gauge in self._sizes.items():
             gauge.set(getattr(now, name))
         self._late.inc(now.late - before.late)

@@ -15,6 +15,7 @@ from stream_miner.errors import OptionError
 from stream_miner.formats.rows import Prices
 
 if TYPE_CHECKING:
+    from stream_miner.cluster.engine import Cluster
     from stream_miner.places.model import Model
 
 Queries = Mapping[str, Mapping[str, object]]
@@ -36,6 +37,8 @@ class Settings:
     model: "Model | None" = None  # of places; the first query gives its recommendations
     visits_topic: str | None = None
     recommendations_topic: str = defaults.RECOMMENDATIONS_TOPIC
+    shard: tuple[int, int] | None = None  # its index, and how many there are
+    cluster: "Cluster | None" = None
     max_memory_bytes: int | None = None  # by default, what the container or the machine has
 
     def __post_init__(self) -> None:
@@ -43,7 +46,15 @@ class Settings:
         check_places(self.places)
         topics = [self.input_topic, self.output_topic, self.dead_letter_topic, self.recommendations_topic]
         if len({*topics, self.visits_topic}) <= len(topics):
-            raise OptionError("the input, output, dead-letter, visits and recommendations topics must all differ")
+            raise OptionError(
+                "the input, output, dead-letter, visits and recommendations topics must all differ"
+            )
+        if self.shard and not 0 <= self.shard[0] < self.shard[1]:
+            raise OptionError("shard_index must be from 0 to shard_count - 1")
+        if self.cluster and (self.taxonomy or self.model or self.shard):
+            raise OptionError("a cluster takes no taxonomy, model or shard_count")
+        if self.shard and self.model:
+            raise OptionError("a user's visits are in every shard, so a model needs a single daemon")
         if self.visits_topic and not self.model:
             raise OptionError("visits_topic needs a model")
         for name, options in self.queries.items():

@@ -35,7 +35,12 @@ class State:
         self._reader = RowReader(settings.places, settings.prices, with_users=settings.model is not None)
         restored = store.load(self._restore)
         if restored is None:
-            empty = Checkpoint(topic=settings.input_topic, window=settings.window, places=settings.places)
+            empty = Checkpoint(
+                topic=settings.input_topic,
+                window=settings.window,
+                places=settings.places,
+                shard=settings.shard,
+            )
             store.commit(empty)  # so that a log with no checkpoint always means damage
             restored = self._restore(empty, iter(()))
         self.checkpoint, self.engine, self._journal, held = restored
@@ -79,7 +84,7 @@ class State:
         self._guard.release_ripe()
         has_expired = self.engine.expired > 0
         self._update(
-            is_cut=self.checkpoint.is_cut or has_expired or self.engine.statistics().late > 0,
+            is_cut=self.checkpoint.is_cut or has_expired or self.engine.total("late") > 0,
             lacks=None if has_expired else self.checkpoint.lacks,
             jump_run=self._guard.run,
         )
@@ -110,16 +115,25 @@ class State:
         self, checkpoint: Checkpoint, frames: Iterator[bytes]
     ) -> tuple[Checkpoint, Engine, Journal, Baskets | None]:
         settings = self._settings
-        for name, stored in (("input_topic", checkpoint.topic), ("places", checkpoint.places)):
+        for name, stored in (
+            ("input_topic", checkpoint.topic),
+            ("places", checkpoint.places),
+            ("shard", checkpoint.shard),
+        ):
             if stored != getattr(settings, name):
                 raise CheckpointError(
                     f"{self._store.folder} was written with {name} {stored!r}: "
                     "change it back, or use another state_dir"
                 )
-        engine, journal = self._new_engine(checkpoint.window), Journal(self._store, Trails(settings.model.visits) if settings.model else None)
+        engine, journal = (
+            self._new_engine(checkpoint.window),
+            Journal(self._store, Trails(settings.model.visits) if settings.model else None),
+        )
         return checkpoint, engine, journal, journal.replay(frames, engine)
 
     def _new_engine(self, window: str) -> Engine:
+        if cluster := self._settings.cluster:
+            return cluster.engine(window, self._settings.places, drop_resends=True)
         return Engine(
             window, places=self._settings.places, drop_resends=True, taxonomy=self._settings.taxonomy
         )

@@ -48,6 +48,9 @@ class Stream(Protocol):
 
     def publish(self, results: Sequence[tuple[Manifest, bytes]]) -> None: ...
 
+    def retention_seconds(self) -> float:
+        """Of the input."""
+
     def acknowledge(self, offsets: Mapping[int, int]) -> None:
         """Tell others how far the daemon has come."""
 

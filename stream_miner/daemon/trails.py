@@ -75,14 +75,18 @@ class Trails:
             try:
                 self._take(message)
             except (InputError, ValueError, RecursionError, msgspec.DecodeError):
-                reason = "expected JSON with a `user`, and a `location` or `lat` and `lon`, and no time in the future"
+                reason = "expected JSON with `user`, `location` or `lat` and `lon`, and no future time"
                 rejections.append(Rejection(index, None, reason))
         return rejections
 
     def _take(self, message: Message) -> None:
         if len(message.value or b"") > _MAX_MESSAGE_BYTES:
             raise InputError("too long")
-        given = _Message((message.key or b"").decode(), forget=True) if message.value is None else msgspec.json.decode(message.value, type=_Message)
+        given = (
+            _Message((message.key or b"").decode(), forget=True)
+            if message.value is None
+            else msgspec.json.decode(message.value, type=_Message)
+        )
         sent = message.timestamp * 1000
         user, time = to_name(given.user, "a user"), sent if given.time is None else to_time(given.time)
         if not user or time > sent + MAX_SECONDS_AHEAD * 10**6:
@@ -109,7 +113,9 @@ class Trails:
         self.forgotten[_digest(user)], self.needs_purge = sent, True
         self.erased.add(user)
 
-    def _extend(self, user: str, visits: list[tuple[int, str]], fixes: tuple[_Fix, ...] | None = None) -> None:
+    def _extend(
+        self, user: str, visits: list[tuple[int, str]], fixes: tuple[_Fix, ...] | None = None
+    ) -> None:
         trail = self.by_user.get(user, Trail())
         kept = tuple(sorted({*trail.visits, *visits})[-KEPT_VISITS:])  # a resent visit is the same visit
         self.by_user[user] = Trail(kept, trail.fixes if fixes is None else fixes)
@@ -129,7 +135,9 @@ class Trails:
         firsts, centres, anchor = stay_points(np.zeros_like(times), times, points, StayRules(gap=2**62))
         for first, (lat, lon) in zip(firsts.tolist(), [] if is_broken else centres.tolist(), strict=False):
             place = nearest(self._places.coordinates, lat, lon, float(rules.metres))
-            visits.append((fixes[first][0], self._places.locations[place] if place >= 0 else f"{lat:.3f},{lon:.3f}"))
+            visits.append(
+                (fixes[first][0], self._places.locations[place] if place >= 0 else f"{lat:.3f},{lon:.3f}")
+            )
         self._extend(user, visits, (fix,) if is_broken else tuple(dict.fromkeys([fixes[anchor], fix])))
 
 

@@ -11,7 +11,6 @@ from socket import SOCK_STREAM, getaddrinfo
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-import msgspec
 from prometheus_client.exposition import choose_encoder
 
 from stream_miner.daemon.advice import ENCODER
@@ -19,7 +18,6 @@ from stream_miner.daemon.loop import Daemon
 from stream_miner.errors import InputError, OptionError, StreamMinerError
 from stream_miner.formats.page import live_page
 
-TOKEN_VARIABLE = "STREAM_MINER_TOKEN"
 _TEXT = "text/plain; charset=utf-8"
 
 
@@ -71,7 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
                 return None
         return (
             HTTPStatus.FORBIDDEN,
-            f"beyond loopback, the daemon needs a token: set token_file or {TOKEN_VARIABLE}",
+            "beyond loopback, the daemon needs a token: set token_file or STREAM_MINER_TOKEN",
         )
 
     def _api(self, path: str, given: dict[str, list[str]]) -> tuple[HTTPStatus, Any]:

@@ -62,6 +62,9 @@ class LocalStream:
     def recommend(self, records: Iterable[tuple[str, bytes | None]]) -> None:
         self.recommendations.update(records)
 
+    def retention_seconds(self) -> float:
+        return float("inf")
+
     def acknowledge(self, offsets: Mapping[int, int]) -> None:
         """Nobody else reads the queue."""
 

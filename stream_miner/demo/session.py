@@ -2,11 +2,12 @@
 
 import logging
 import tempfile
+import time
 import uuid
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from queue import Empty
 from threading import Event
@@ -55,9 +56,15 @@ def demo_snapshots(connection: Connection | None, port: int) -> Generator[Snapsh
             )
 
 
+def send_sales(connection: Connection, topic: str, seconds: float) -> None:
+    end = time.monotonic() + seconds
+    messages = takewhile(lambda _: time.monotonic() < end, _messages(lambda: True, Event()))
+    feed(connection, topic, ((None, message) for message in messages))
+
+
 def _in_memory(daemon: Daemon, stream: LocalStream, stop: Event) -> Iterator[Snapshot]:
     def produce() -> None:
-        for message in _messages(daemon, stop):
+        for message in _messages(lambda: not daemon.not_ready, stop):
             stream.produce(message)
 
     def snapshots() -> Iterator[Snapshot | None]:
@@ -71,7 +78,7 @@ def _in_memory(daemon: Daemon, stream: LocalStream, stop: Event) -> Iterator[Sna
 
 
 def _on_kafka(daemon: Daemon, connection: Connection, settings: Settings, stop: Event) -> Iterator[Snapshot]:
-    messages = ((None, message) for message in _messages(daemon, stop))
+    messages = ((None, message) for message in _messages(lambda: not daemon.not_ready, stop))
     jobs: list[Callable[[], object]] = [
         lambda: daemon.run(stop),
         lambda: feed(connection, settings.input_topic, messages),
@@ -100,10 +107,10 @@ def _alongside(
             stop.set()
 
 
-def _messages(daemon: Daemon, stop: Event) -> Iterator[bytes]:
+def _messages(is_wanted: Callable[[], bool], stop: Event) -> Iterator[bytes]:
     baskets = sales()
     while not stop.wait(1 / _MESSAGES_PER_SECOND):
-        if not daemon.not_ready:
+        if is_wanted():
             yield msgspec.json.encode(
                 {"baskets": list(islice(baskets, BASKETS_PER_DAY // _MESSAGES_PER_SECOND))}
             )

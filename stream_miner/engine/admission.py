@@ -93,6 +93,15 @@ def admit(stored: Stored, ledger: Ledger, first: int, last: int, size: int, dura
 
 
 @kernel
+def expire(stored: Stored, ledger: Ledger, newest: int, duration: int, one: int) -> None:
+    """Move a window of a duration on, with no arrival."""
+    totals = ledger.totals[0]
+    totals.newest = max(totals.newest, newest)
+    while totals.baskets and stored.details[ledger.queue[0]].time <= totals.newest - duration:
+        _depart(stored, ledger, _dequeue(stored, ledger.queue, totals.baskets, True), one)
+
+
+@kernel
 def dismiss(stored: Stored, ledger: Ledger, arrived: int, orders: Int64s, one: int) -> None:
     for order in orders:
         low, high = 0, arrived - 1

@@ -93,7 +93,17 @@ class Baskets:
         ids, groups = (np.broadcast_to(np.asarray(texts, TEXT), size) for texts in (ids, groups))
         lines = slice(starts[-1])
         return cls(
-            names, labels or {}, starts, codes[lines], units[lines], details, ids, groups, places, has_money, None if users is None else np.broadcast_to(np.asarray(users, TEXT), size)
+            names,
+            labels or {},
+            starts,
+            codes[lines],
+            units[lines],
+            details,
+            ids,
+            groups,
+            places,
+            has_money,
+            None if users is None else np.broadcast_to(np.asarray(users, TEXT), size),
         )
 
     @classmethod
@@ -121,7 +131,9 @@ class Baskets:
             np.concatenate([part.groups for part in parts]),
             parts[0].places,
             any(part.has_money for part in parts),
-            np.concatenate([np.zeros(len(part), TEXT) if part.users is None else part.users for part in parts])
+            np.concatenate(
+                [np.zeros(len(part), TEXT) if part.users is None else part.users for part in parts]
+            )
             if any(part.users is not None for part in parts)
             else None,
         )

@@ -63,16 +63,16 @@ class Engine:
     @property
     def counted(self) -> int:
         """Baskets in the window that are not returns: support's denominator."""
-        return int(self._window.totals["counted"])
+        return self.total("counted")
 
     @property
     def lines(self) -> int:
-        return int(self._window.totals["lines"])
+        return self.total("lines")
 
     @property
     def magnitude(self) -> int:
         """The sum of the window's amounts, signs aside, in units of 10**-places."""
-        return int(self._window.totals["magnitude"])
+        return self.total("magnitude")
 
     @property
     def arrivals(self) -> int:
@@ -82,8 +82,11 @@ class Engine:
     @property
     def expired(self) -> int:
         """Baskets that were in the window and have left."""
-        totals = self._window.totals
-        return self.arrivals - len(self) - int(totals.late + totals.resent)
+        return self.arrivals - len(self) - self.total("late") - self.total("resent")
+
+    def total(self, name: str) -> int:
+        """One of the window's running totals."""
+        return int(self._window.totals[name])
 
     def update(self, baskets: Baskets) -> None:
         """Let baskets arrive, and old ones expire. If this raises, nothing has changed."""

@@ -45,6 +45,9 @@ class Sales:
         self._groups.follow()
         return self._groups.sales
 
+    def emptied(self) -> "Sales":
+        return Sales(_new_window(self.core.window), self.core.workshop, self.taxonomy)
+
     def cores(self) -> list[Core]:
         """All that there are now, up to date or not."""
         groups = self._groups.sales.values() if self._groups else ()
@@ -81,9 +84,10 @@ class _Follower(ABC):
             self._add(replace(baskets, labels={}))
         self._mark = leader.mark
 
-    def _new_window(self) -> Window:
-        """With codes of its own, so that its arrays are as small as its share of the items."""
-        return Window(Span("all"), self._leader.places, ItemDictionary(), drop_resends=False)
+
+def _new_window(leader: Window) -> Window:
+    """With codes of its own, so that its arrays are as small as its share of the items."""
+    return Window(Span("all"), leader.places, ItemDictionary(), drop_resends=False)
 
 
 class _Level(_Follower):
@@ -93,7 +97,7 @@ class _Level(_Follower):
 
     def _clear(self) -> None:
         kinship = self._taxonomy if self._level == ACROSS else None
-        self.core = Core(self._new_window(), self._workshop, self._leader, kinship)
+        self.core = Core(_new_window(self._leader), self._workshop, self._leader, kinship)
 
     def _remove(self, numbers: Int64s) -> None:
         self.core.window.remove(numbers)
@@ -125,6 +129,6 @@ class _Groups(_Follower):
     def _add(self, baskets: Baskets) -> None:
         for group, part in baskets.by_group():
             if group and group not in self.sales:
-                self.sales[group] = Sales(self._new_window(), self._workshop, self._taxonomy)
+                self.sales[group] = Sales(_new_window(self._leader), self._workshop, self._taxonomy)
             if group:
                 self.sales[group].core.window.add(part.trimmed())

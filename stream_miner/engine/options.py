@@ -45,6 +45,7 @@ class Options:
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     per_group: bool = False
+    groups_only: bool = False  # no overall rows
     level: str | None = None
     min_by_level: tuple[str, ...] = ()  # each is LEVEL=THRESHOLD
     closed: bool = False
@@ -62,6 +63,8 @@ class Options:
     @classmethod
     def parse(cls, given: Mapping[str, object], default_by: Measure = "utility") -> Options:
         values = {name: _parse(name, value) for name, value in {"by": default_by, **given}.items()}
+        if values.get("groups_only"):
+            values["per_group"] = True
         if consequent := values.get("consequent"):
             values["include"] = _items([*values.get("include", ()), *consequent])
             values["max_consequent"] = len(consequent)
@@ -216,6 +219,7 @@ _PARSERS: dict[str, Callable[[object], object]] = {
     "include": _items,
     "exclude": _items,
     "per_group": _flag,
+    "groups_only": _flag,
     "level": str,
     "min_by_level": _by_level,
     "closed": _flag,

@@ -149,6 +149,13 @@ class Itemsets(Table):
         names = (self.items.names[place] for place in self.items.used().tolist())
         return {name: self.all_labels[name] for name in names if name in self.all_labels}
 
+    def in_order(self, by: str) -> Itemsets:
+        """As all output is, and each once."""
+        values = (self.counts if by == "support" else self.utilities).tolist()
+        row_of = {(-values[row], len(items), items): row for row, items in enumerate(self.items.tolist())}
+        rows: Int64s = np.array([row_of[key] for key in sorted(row_of)], np.int64)
+        return self[rows]
+
     def columns(self) -> dict[str, Column]:
         return {"items": self.items, **self._totals(), **self.extras}
 

@@ -16,6 +16,7 @@ from stream_miner.engine.admission import (
     Stored,
     admit,
     dismiss,
+    expire,
     index_identities,
     magnitude_of,
 )
@@ -81,6 +82,14 @@ class Window:
     def remove(self, orders: Int64s) -> None:
         """Let baskets leave a window of all, in which they arrived by their `order`."""
         dismiss(self.stored, self.ledger, self.mark.arrived, orders, 10**self.places)
+        self._after_departures()
+
+    def move_on(self, newest: int) -> None:
+        """Expire what a basket of that time would, in a window of a duration."""
+        expire(self.stored, self.ledger, newest, self.span.microseconds, 10**self.places)
+        self._after_departures()
+
+    def _after_departures(self) -> None:
         self.mark = self.mark._replace(departed=int(self.totals["departed"]))
         if self.mark.arrived > 2 * len(self):
             self._compact()
@@ -205,7 +214,7 @@ class Window:
         self._begin_epoch(self.mark.epoch + 1)
         self._make_room(2 * len(remaining) + 1, 2 * len(remaining.items))
         self._append(remaining, remaining.items, identities)
-        self.totals.late, self.totals.resent = before.late, before.resent
+        self.totals.late, self.totals.resent, self.totals.newest = before.late, before.resent, before.newest
         held = self._held.nonzero()[0]
         gone = held[self.ledger.twu[held] == 0]
         self._held[gone] = False

@@ -69,7 +69,9 @@ def unpack(message: dict[str, Any], places: int, codes: ItemCodes) -> Baskets:
     items = column(columns.items, "<u4", int(sizes.sum()), "items")
     if not sizes.all() or (count and items.max() >= len(names)):
         raise InputError("a columnar batch has an empty basket, or an item with no name")
-    if any(texts is not None and len(texts) != count for texts in (columns.ids, columns.groups, columns.users)):
+    if any(
+        texts is not None and len(texts) != count for texts in (columns.ids, columns.groups, columns.users)
+    ):
         raise InputError("a columnar batch needs one id, group and user for each basket")
     times = column(columns.times, "<i8", count, "times") if columns.times else np.array(NO_TIME)
     if ((times != NO_TIME) & ((times < MIN_TIME) | (times > MAX_TIME))).any():

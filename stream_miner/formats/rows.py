@@ -33,7 +33,9 @@ class Built(NamedTuple):
 class RowReader:
     """Remembers names and amounts from one batch to the next. Its batches share their table of names."""
 
-    def __init__(self, places: int, prices: Prices | None = None, zone: tzinfo = UTC, with_users: bool = False) -> None:
+    def __init__(
+        self, places: int, prices: Prices | None = None, zone: tzinfo = UTC, with_users: bool = False
+    ) -> None:
         self.places, self.prices, self.zone = places, prices, zone
         self.codes, self.with_users = ItemCodes(), with_users
         self._memos: dict[tuple[str, ...], _Memo] = {}

@@ -68,6 +68,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     places: int
     queries: list[str]
     writer: Writer
+    shard: tuple[int, int] | None = None  # its index, and how many there are
     changes: Changes | None = None  # None where there is no earlier result
     chunks: list[Chunk] = []
 
@@ -117,12 +118,20 @@ class Snapshot:
     changes: Changes | None
 
 
-def encode_rows(itemsets: Itemsets, rules: Rules) -> bytes:
+def shard_mark(shard: tuple[int, int] | None) -> str:
+    """What follows a query's name in its keys."""
+    return f"@{shard[0]}of{shard[1]}" if shard else ""
+
+
+def encode_rows(itemsets: Itemsets, rules: Rules, groups: list[str] | None = None) -> bytes:
+    """A shard lists all its groups, so that one that is in two shards is noticed."""
+
     def listed(table: Table) -> bytes:
         return b"".join(json_rows(table, after_each=b","))[:-1]
 
     parts = msgspec.json.encode(itemsets.labels), listed(itemsets), listed(rules)
-    return b'{"labels":%s,"itemsets":[%s],"rules":[%s]}' % parts
+    ending = b"}" if groups is None else b',"groups":%s}' % msgspec.json.encode(groups)
+    return b'{"labels":%s,"itemsets":[%s],"rules":[%s]' % parts + ending
 
 
 def encode_whole(manifest: Manifest, rows: bytes) -> bytes:

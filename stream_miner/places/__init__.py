@@ -8,4 +8,14 @@ from stream_miner.places.simulation import simulate
 from stream_miner.places.storage import load_model, save_model
 from stream_miner.places.visits import Visits
 
-__all__ = ["Model", "Recommender", "Visits", "evaluate", "load_model", "read_visits", "save_model", "simulate", "train"]
+__all__ = [
+    "Model",
+    "Recommender",
+    "Visits",
+    "evaluate",
+    "load_model",
+    "read_visits",
+    "save_model",
+    "simulate",
+    "train",
+]

@@ -17,6 +17,7 @@ from stream_miner.places.visits import Visits
 
 HISTORY = 500  # of a user's visits
 _OWN, _SUCCESSORS, _POPULAR = 80, 15, 5
+# A saved ranker has a weight for each of these columns, so to change them is to change the format.
 (
     VISITS, LATELY, RECENTLY, THIS_WEEK, THIS_MONTH, AFTER_LAST, LATELY_AFTER_LAST, AFTER_BOTH, AFTER_KIND,
     AFTER_HOUR, AFTER_WEEK_HOUR, SOON_IN_DAY, SOON_IN_WEEK, BEFORE_LAST, SAME_OUTING,
@@ -24,8 +25,8 @@ _OWN, _SUCCESSORS, _POPULAR = 80, 15, 5
 ) = range(16)  # fmt: skip
 SHARES = TALLIES  # the same, as shares of their totals
 (
-    STEPS_AGO, HOURS_AGO, IS_LAST, IS_SECOND_LAST, IS_NEW, DISTANCE, SAME_KIND, POPULARITY, CROWD_AFTER, CROWD_SHARE,
-    LENGTH, LAST_GAP, DAY_SINE, DAY_COSINE, WEEK_SINE, WEEK_COSINE, GEO, SEM,
+    STEPS_AGO, HOURS_AGO, IS_LAST, IS_SECOND_LAST, IS_NEW, DISTANCE, SAME_KIND, POPULARITY, CROWD_AFTER,
+    CROWD_SHARE, LENGTH, LAST_GAP, DAY_SINE, DAY_COSINE, WEEK_SINE, WEEK_COSINE, GEO, SEM,
     CLUES,
 ) = range(2 * TALLIES, 2 * TALLIES + 19)  # fmt: skip
 _HOUR = 3_600e6
@@ -70,7 +71,9 @@ def clues_for(crowd: Crowd, path: Int64s, times: Int64s) -> tuple[Int64s, Clues]
 
 
 @kernel
-def _gather(crowd: Crowd, path: Int64s, times: Int64s, row_after: NDArray[np.uint8], candidates: Int64s, clues: Clues) -> int:
+def _gather(
+    crowd: Crowd, path: Int64s, times: Int64s, row_after: NDArray[np.uint8], candidates: Int64s, clues: Clues
+) -> int:
     found, size, known = 0, len(path), len(crowd.popularity)
     for step in range(size - 1, -1, -1):
         if not row_after[path[step]] and found < _OWN:
@@ -86,15 +89,19 @@ def _gather(crowd: Crowd, path: Int64s, times: Int64s, row_after: NDArray[np.uin
     for location in crowd.popular:
         found = _enlist(location, found, row_after, candidates)
     for move in range(first, end):
-        if row := row_after[crowd.successors[move]]:
-            clues[row - 1, CROWD_AFTER] = log1p(crowd.counts[move])
-            clues[row - 1, CROWD_SHARE] = crowd.counts[move] / crowd.popularity[last]
+        if row_after[crowd.successors[move]]:
+            own_clues = clues[row_after[crowd.successors[move]] - 1]
+            own_clues[CROWD_AFTER] = log1p(crowd.counts[move])
+            own_clues[CROWD_SHARE] = crowd.counts[move] / crowd.popularity[last]
     for column in range(TALLIES):
         total = 0.5
         for row in range(own):
             total += clues[row, column]
         for row in range(own):
-            clues[row, SHARES + column], clues[row, column] = clues[row, column] / total, log1p(clues[row, column])
+            clues[row, SHARES + column], clues[row, column] = (
+                clues[row, column] / total,
+                log1p(clues[row, column]),
+            )
     for row in range(found):
         _describe(crowd, path, times, candidates[row], clues[row])
         clues[row, IS_NEW] = row >= own

@@ -43,7 +43,11 @@ def rankings_of(visits: Visits, first: int, last: int) -> Iterator[tuple[int, di
             "default": default.scores(known),
         }
         by_paper = np.array(sorted(paper, key=lambda each: -paper[each]), np.int64)
-        yield row, {"paper": by_paper} | {name: candidates[np.argsort(-each, kind="stable")] for name, each in scores.items()}
+        yield (
+            row,
+            {"paper": by_paper}
+            | {name: candidates[np.argsort(-each, kind="stable")] for name, each in scores.items()},
+        )
 
 
 def _measures(ranks: Int64s) -> dict[str, float]:

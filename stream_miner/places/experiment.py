@@ -34,10 +34,18 @@ def run_experiment(town: Town) -> Findings:
     planted, trees = [town.cluster_of[user] for user in visits.users], model.knowledge.trees
     found = []
     for cluster, routes in enumerate(town.routes):
-        mined = Counter(ours for ours, theirs in zip(trees.cluster_of, planted, strict=True) if theirs == cluster)
-        known = [[visits.locations[each] for each in path] for ours, _ in mined.most_common(1) for path, _ in paths(trees.geographic[ours])]
+        mined = Counter(
+            ours for ours, theirs in zip(trees.cluster_of, planted, strict=True) if theirs == cluster
+        )
+        known = [
+            [visits.locations[each] for each in path]
+            for ours, _ in mined.most_common(1)
+            for path, _ in paths(trees.geographic[ours])
+        ]
         found += [route in known for route in routes]
-    return Findings(adjusted_rand_score(planted, trees.cluster_of), float(np.mean(found)), _hit_rates(town, model, middle))
+    return Findings(
+        adjusted_rand_score(planted, trees.cluster_of), float(np.mean(found)), _hit_rates(town, model, middle)
+    )
 
 
 def _hit_rates(town: Town, model: Model, middle: int) -> dict[str, list[float]]:
@@ -45,7 +53,9 @@ def _hit_rates(town: Town, model: Model, middle: int) -> dict[str, list[float]]:
     baskets, miner = read_baskets(town.sales.sort("time"), group_by="location", user="user"), Miner("7d")
     times = baskets.details["time"]
     miner.update(baskets[: (first := int(times.searchsorted(middle)))])
-    queries = [miner.query(min_utility=least, min_length=2, max_length=3, per_group=True) for least in MIN_UTILITIES]
+    queries = [
+        miner.query(min_utility=least, min_length=2, max_length=3, per_group=True) for least in MIN_UTILITIES
+    ]
     once = [Recommender(model, query) for query in queries]
     hits = {"incremental FUUP": [0] * len(queries), "mined once": [0] * len(queries)}
     trails: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
@@ -57,7 +67,9 @@ def _hit_rates(town: Town, model: Model, middle: int) -> dict[str, list[float]]:
             [(location, _)] = model.predict(user, trails[user], count=1)
             for counts, each in zip(hits.values(), recommenders, strict=True):
                 for place, recommender in enumerate(each):
-                    counts[place] += any(basket.amounts.keys() >= set(row["items"]) for row in recommender.best_at(location))
+                    counts[place] += any(
+                        basket.amounts.keys() >= set(row["items"]) for row in recommender.best_at(location)
+                    )
             trails[user].append((time, str(basket.group)))
         miner.update(day)
     return {name: [count / (len(baskets) - first) for count in counts] for name, counts in hits.items()}

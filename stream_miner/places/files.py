@@ -36,17 +36,38 @@ _USUAL_NAMES = {
 
 
 def read_visits(
-    *sources: Any, landmarks: Any = None, stay_metres: float = 200, stay_time: str = "20m", crowd: int = 2, **options: Any
+    *sources: Any,
+    landmarks: Any = None,
+    stay_metres: float = 200,
+    stay_time: str = "20m",
+    crowd: int = 2,
+    **options: Any,
 ) -> Visits:
-    """Options name the columns (user, location, time, leave, category, lat, lon), or are those of `read_baskets`."""
+    """Other options name the columns, such as `user` and `location`, or are those of `read_baskets`."""
     named = {role: options.pop(role) for role in _USUAL_NAMES if role in options}
     reading, rules = reading_of(options), StayRules(stay_metres, parse_duration(stay_time), crowd=crowd)
-    tables = [_table(_gpx(Path(each)) if str(each).lower().endswith(".gpx") else open_sheet(each, reading), named, reading, ["user", "time"]) for each in sources]
+    tables = [
+        _table(
+            _gpx(Path(each)) if str(each).lower().endswith(".gpx") else open_sheet(each, reading),
+            named,
+            reading,
+            ["user", "time"],
+        )
+        for each in sources
+    ]
     if len({"location" in table for table in tables}) != 1:
         raise InputError("give one or more files, either all of visits or all of GPS fixes")
     table = pl.concat(tables, how="diagonal")
-    table = _from_cells(table, rules) if "leave" in table else table if "location" in table else _from_fixes(table, rules)
-    table = table.unique(["user", "location", "time"], keep="first", maintain_order=True).sort("time", maintain_order=True)
+    table = (
+        _from_cells(table, rules)
+        if "leave" in table
+        else table
+        if "location" in table
+        else _from_fixes(table, rules)
+    )
+    table = table.unique(["user", "location", "time"], keep="first", maintain_order=True).sort(
+        "time", maintain_order=True
+    )
     (users, user), (locations, location) = _numbered(table["user"]), _numbered(table["location"])
     coordinates = np.full((len(locations), 2), np.nan)
     if "lat" in table and "lon" in table:
@@ -61,7 +82,9 @@ def _table(sheet: Sheet, named: Mapping[str, str], reading: Reading, needed: Seq
     at = next((place for place, row in enumerate(sheet.head) if sum(map(bool, row)) > 1), 0)
     header = sheet.head[at] if sheet.head else []
     found = {
-        role: find_column(header, named[role], role, sheet.name) if role in named else recognise(header, role, sheet.name, _USUAL_NAMES)
+        role: find_column(header, named[role], role, sheet.name)
+        if role in named
+        else recognise(header, role, sheet.name, _USUAL_NAMES)
         for role in _USUAL_NAMES
         if named.get(role) != "none"
     }
@@ -70,7 +93,9 @@ def _table(sheet: Sheet, named: Mapping[str, str], reading: Reading, needed: Seq
         if role not in columns:
             raise InputError(f"{sheet.name}: name the {role} column with --{role}. {listed(header)}")
     log.info("%s: %s", sheet.name, ", ".join(f"{role}={header[column]}" for role, column in columns.items()))
-    rows = pl.concat(sheet.frames(at + 1, len(header))).select(LINE, **{role: str(column) for role, column in columns.items()})
+    rows = pl.concat(sheet.frames(at + 1, len(header))).select(
+        LINE, **{role: str(column) for role, column in columns.items()}
+    )
     rows = rows.filter(pl.any_horizontal(pl.exclude(LINE).cast(pl.String).str.contains(r"\S")))
 
     def locate(row: int) -> str:
@@ -78,11 +103,15 @@ def _table(sheet: Sheet, named: Mapping[str, str], reading: Reading, needed: Seq
 
     def cells(role: str) -> pl.Series:
         if role in ("time", "leave"):
-            return pl.Series(role, Times(reading, lambda: as_text(rows[role]).unique()).of([rows[role]], locate))
+            return pl.Series(
+                role, Times(reading, lambda: as_text(rows[role]).unique()).of([rows[role]], locate)
+            )
         if role in ("lat", "lon"):
             texts = as_text(rows[role]).str.strip_chars().str.replace(",", ".", literal=True)
             degrees = texts.cast(pl.Float64, strict=False)
-            is_bad = ~(degrees.abs() <= (90 if role == "lat" else 180)).fill_null((texts == "") & ("location" in columns))
+            is_bad = ~(degrees.abs() <= (90 if role == "lat" else 180)).fill_null(
+                (texts == "") & ("location" in columns)
+            )
             if is_bad.any():
                 raise InputError(f"{locate(is_bad.arg_true()[0])}: {role} must be in degrees")
             return degrees
@@ -114,7 +143,9 @@ def _gpx(path: Path) -> Sheet:
                 element.clear()
 
     try:
-        frame = pl.DataFrame(list(fixes()), dict.fromkeys(["user", "time", "lat", "lon"], pl.String), orient="row")
+        frame = pl.DataFrame(
+            list(fixes()), dict.fromkeys(["user", "time", "lat", "lon"], pl.String), orient="row"
+        )
     except (OSError, ParseError) as error:
         raise InputError(f"cannot read {path} as GPX: {error}") from None
     return FrameSheet(str(path), frame.lazy())
@@ -122,22 +153,30 @@ def _gpx(path: Path) -> Sheet:
 
 def _from_cells(table: pl.DataFrame, rules: StayRules) -> pl.DataFrame:
     durations = (table["leave"] - table["time"]).fill_null(0).to_numpy()
-    return table.filter(cell_stays(_numbered(table["user"])[1], _numbered(table["location"])[1], durations, rules))
+    return table.filter(
+        cell_stays(_numbered(table["user"])[1], _numbered(table["location"])[1], durations, rules)
+    )
 
 
 def _from_fixes(table: pl.DataFrame, rules: StayRules) -> pl.DataFrame:
     table = table.sort("user", "time")
     fixes = table.select("lat", "lon").to_numpy(order="c", writable=True)
-    firsts, centres, _ = stay_points(_numbered(table["user"])[1], table["time"].to_numpy().copy(), fixes, rules)
+    firsts, centres, _ = stay_points(
+        _numbered(table["user"])[1], table["time"].to_numpy().copy(), fixes, rules
+    )
     location, places = stay_locations(centres, rules)
     kept = location >= 0
-    log.info("%d fixes make %d stays, %d of them at %d locations", len(table), len(firsts), kept.sum(), len(places))
+    log.info(
+        "%d fixes make %d stays, %d of them at %d locations", len(table), len(firsts), kept.sum(), len(places)
+    )
     names = pl.Series("location", [f"place-{each + 1}" for each in location[kept].tolist()], pl.String)
     stays = table.select("user", "time")[firsts[kept]]
     return stays.with_columns(names, lat=places[location[kept], 0], lon=places[location[kept], 1])
 
 
-def _labels(marks: pl.DataFrame, locations: list[str], coordinates: Floats, rules: StayRules) -> list[tuple[str, ...]]:
+def _labels(
+    marks: pl.DataFrame, locations: list[str], coordinates: Floats, rules: StayRules
+) -> list[tuple[str, ...]]:
     """The categories given for each location, or else those of the landmarks near it."""
     if "category" not in marks or not len(marks := marks.filter(pl.col("category") != "")) or not locations:
         return [UNKNOWN] * len(locations)

@@ -55,28 +55,43 @@ class Knowledge:
 class Model:
     def __init__(self, visits: Visits, knowledge: Knowledge, ranker: Ranker) -> None:
         self.visits, self.knowledge, self.ranker = visits, knowledge, ranker
-        self._users = {name: (user, rows[-HISTORY:]) for user, (name, rows) in enumerate(zip(visits.users, visits.by_user(), strict=True))}
+        self._users = {
+            name: (user, rows[-HISTORY:])
+            for user, (name, rows) in enumerate(zip(visits.users, visits.by_user(), strict=True))
+        }
         self._locations = {name: location for location, name in enumerate(visits.locations)}
 
-    def predict(self, user: str | None, since: Trail = (), count: int = 5, method: str = "default") -> list[Prediction]:
-        """After the user's visits in training, and then those `since`. A stranger gets what most people do."""
+    def predict(
+        self, user: str | None, since: Trail = (), count: int = 5, method: str = "default"
+    ) -> list[Prediction]:
+        """After the user's visits in training and those `since`. A stranger gets what most people do."""
         if method not in METHODS:
             raise OptionError(f"method must be {' or '.join(METHODS)}, not {method!r}")
         number, rows = self._users.get(user or "", (None, self.visits.user[:0]))
         since, known = since[-HISTORY:], self.visits.locations
         rows = rows[self.visits.time[rows] < since[0][0]] if since else rows
         new = list(dict.fromkeys(name for _, name in since if name not in self._locations))
-        codes = [self._locations[name] if name in self._locations else len(known) + new.index(name) for _, name in since]
+        codes = [
+            self._locations[name] if name in self._locations else len(known) + new.index(name)
+            for _, name in since
+        ]
         path = np.concatenate([self.visits.location[rows], np.array(codes, np.int64)])
         times = np.concatenate([self.visits.time[rows], np.array([time for time, _ in since], np.int64)])
         evidence = self.knowledge.evidence(number, path, times)
         scores = evidence.paper
         if method == "default":
-            weights = self.ranker.scores(evidence.clues) if len(path) else np.log(self.knowledge.crowd.popularity[evidence.candidates])
+            weights = (
+                self.ranker.scores(evidence.clues)
+                if len(path)
+                else np.log(self.knowledge.crowd.popularity[evidence.candidates])
+            )
             chances = np.exp(weights - weights.max())
             scores = dict(zip(evidence.candidates.tolist(), (chances / chances.sum()).tolist(), strict=True))
         best = sorted(scores, key=lambda location: -scores[location])[:count]
-        return [Prediction(known[each] if each < len(known) else new[each - len(known)], scores[each]) for each in best]
+        return [
+            Prediction(known[each] if each < len(known) else new[each - len(known)], scores[each])
+            for each in best
+        ]
 
 
 def train(visits: Visits) -> Model:
@@ -86,12 +101,14 @@ def train(visits: Visits) -> Model:
 
 
 def training_cases(visits: Visits) -> list[tuple[Clues, int]]:
-    """The later visits, seen with trees of the earlier ones: trees that held them would seem wiser than they are."""
+    """The later visits, seen with trees of the earlier ones: trees that held them would seem too wise."""
     if not len(visits):
         raise InputError("there are no visits to learn from")
     progress("Gathering cases to learn from")
     first = max(int(len(visits) * _MINED_SHARE), len(visits) - _MAX_CASES, 1)
     cases = []
     for row, (candidates, clues, _) in Knowledge(visits[:first]).replay(visits, first, len(visits)):
-        cases += [(clues.copy(), truth) for truth in (candidates == visits.location[row]).nonzero()[0].tolist()]
+        cases += [
+            (clues.copy(), truth) for truth in (candidates == visits.location[row]).nonzero()[0].tolist()
+        ]
     return cases

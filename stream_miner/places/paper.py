@@ -10,7 +10,7 @@ from stream_miner.places.patterns import MAX_LENGTH, Node, maximal_patterns, pre
 from stream_miner.places.similarity import FALLBACK, Patterns
 from stream_miner.places.visits import Visits
 
-DECAY, GEOGRAPHY = 0.8, 0.5  # α and β
+DECAY, GEOGRAPHY = 0.8, 0.5  # the paper's alpha and beta
 _SEMANTIC_SUPPORT, _LOCATION_SUPPORT = 0.05, 0.0005
 _SHORTEST_GAP = 6 * 3_600 * 10**6
 _EMPTY = Node(0, {})
@@ -47,7 +47,9 @@ class Trees(msgspec.Struct):
         recent = recent[1 - MAX_LENGTH :]
         labels = [self.label_set_of[each] if each < len(self.label_set_of) else -1 for each in recent]
         cluster, own = (FALLBACK, _EMPTY) if user is None else (self.cluster_of[user], self.semantic[user])
-        return _best(_matches(self.geographic.get(cluster, _EMPTY), recent, 1)), _best(_matches(own, labels, 0))
+        return _best(_matches(self.geographic.get(cluster, _EMPTY), recent, 1)), _best(
+            _matches(own, labels, 0)
+        )
 
     def combined(self, geo: dict[int, float], sem: dict[int, float]) -> dict[int, float]:
         return {

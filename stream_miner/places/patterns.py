@@ -33,7 +33,9 @@ def prefix_span(sequences: Sequence[list[int]], min_count: int) -> Node:
         for suffix in suffixes if length < MAX_LENGTH else ():
             for element in dict.fromkeys(suffix):
                 projected[element].append(suffix[suffix.index(element) + 1 :])
-        node.children = {each: grow(rest, length + 1) for each, rest in projected.items() if len(rest) >= min_count}
+        node.children = {
+            each: grow(rest, length + 1) for each, rest in projected.items() if len(rest) >= min_count
+        }
         return node
 
     return grow(sequences, 0)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stream_miner.engine.arrays import starts_of
-from stream_miner.places.clues import CLUES, LATELY, POPULARITY, SHARES, VISITS, Clues
+from stream_miner.places.clues import AFTER_LAST, CLUES, CROWD_SHARE, POPULARITY, SHARES, VISITS, Clues
 
 HIDDEN = 48
 _STEPS, _CASES_IN_A_STEP, _RATE, _DECAY = 2_500, 96, 0.006, 1e-4
@@ -27,17 +27,24 @@ class Ranker(NamedTuple):
         """Each case has the candidates' clues, and which one came true. With too few, plain counts rank."""
         if len(cases) < _FEWEST_CASES:
             inner = np.zeros((CLUES, HIDDEN), np.float32)
-            inner[[SHARES + VISITS, SHARES + LATELY, POPULARITY], 0] = 4, 4, 0.05
+            inner[[SHARES + VISITS, SHARES + AFTER_LAST, CROWD_SHARE, POPULARITY], 0] = 3, 4, 2, 0.05
             return cls(inner, np.zeros(HIDDEN, np.float32), np.ones(HIDDEN, np.float32))
-        rng, sample = np.random.default_rng(0), np.concatenate([clues for clues, _ in cases[:: len(cases) // 2_000 + 1]])
+        rng, sample = (
+            np.random.default_rng(0),
+            np.concatenate([clues for clues, _ in cases[:: len(cases) // 2_000 + 1]]),
+        )
         mean, scale = sample.mean(axis=0), 1 / (sample.std(axis=0) + np.float32(0.05))
         scale[list(ignored)] = 0
-        weights = [rng.normal(0, 0.1, shape).astype(np.float32) for shape in ((CLUES, HIDDEN), HIDDEN, HIDDEN)]
+        weights = [
+            rng.normal(0, 0.1, shape).astype(np.float32) for shape in ((CLUES, HIDDEN), HIDDEN, HIDDEN)
+        ]
         means, squares = ([np.zeros_like(each) for each in weights] for _ in range(2))
         for step in range(1, (steps := min(_STEPS, len(cases) // 4)) + 1):
             batch = [cases[case] for case in rng.integers(len(cases), size=_CASES_IN_A_STEP)]
             rate = _RATE * (1 - step / steps) * (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
-            for weight, slope, moment, square in zip(weights, _slopes(cls(*weights), batch, mean, scale), means, squares, strict=True):
+            for weight, slope, moment, square in zip(
+                weights, _slopes(cls(*weights), batch, mean, scale), means, squares, strict=True
+            ):
                 slope += _DECAY * weight  # and then Adam
                 moment += 0.1 * (slope - moment)
                 square += 0.001 * (slope**2 - square)
@@ -53,7 +60,7 @@ def _slopes(ranker: Ranker, batch: list[tuple[Clues, int]], mean: Clues, scale: 
     scores = hidden @ ranker.outer
     errors = np.exp(scores - np.maximum.reduceat(scores, firsts).repeat(sizes))
     errors /= np.add.reduceat(errors, firsts).repeat(sizes)
-    errors[firsts + [truth for _, truth in batch]] -= 1
+    errors[firsts + np.array([truth for _, truth in batch], np.int64)] -= 1
     errors /= len(batch)
     inward = (hidden > 0) * errors[:, None]
     return [clues.T @ inward * ranker.outer, inward.sum(axis=0) * ranker.outer, errors @ hidden]

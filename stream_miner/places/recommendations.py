@@ -19,20 +19,33 @@ class Recommender:
         self._rows: dict[str | None, list[dict[str, Any]]] = {}
         if query is not None:
             if not query.options.per_group:
-                raise OptionError("recommendations need a query with per_group, whose groups are the locations")
+                raise OptionError(
+                    "recommendations need a query with per_group, whose groups are the locations"
+                )
             query.itemsets()
             self._tables = {group: selection.itemsets() for group, selection in query.selections.items()}
 
-    def recommend(self, user: str | None, since: Trail = (), count: int = LOCATIONS, method: str = "default") -> list[dict[str, Any]]:
+    def recommend(
+        self, user: str | None, since: Trail = (), count: int = LOCATIONS, method: str = "default"
+    ) -> list[dict[str, Any]]:
         """A location with no itemsets of its own gets the overall ones."""
         found = []
         for location, score in self._model.predict(user, since, count, method):
             own = self.best_at(location)
-            found.append({"location": location, "score": round(score, 4), "local": bool(own), "itemsets": own or self.best_at(None)})
+            found.append(
+                {
+                    "location": location,
+                    "score": round(score, 4),
+                    "local": bool(own),
+                    "itemsets": own or self.best_at(None),
+                }
+            )
         return found
 
     def best_at(self, group: str | None) -> list[dict[str, Any]]:
         if group in self._tables and group not in self._rows:
             rows = self._tables[group][:ITEMSETS]
-            self._rows[group] = [{"items": row.items, "utility": row.utility, "count": row.count} for row in rows]
+            self._rows[group] = [
+                {"items": row.items, "utility": row.utility, "count": row.count} for row in rows
+            ]
         return self._rows.get(group, [])

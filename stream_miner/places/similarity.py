@@ -27,7 +27,9 @@ class Patterns:
         for user, patterns in enumerate(by_user):
             for place, pattern in enumerate(patterns[:MAX_PATTERNS]):
                 self._elements[user, place, : len(pattern)] = pattern
-        code_of = {label: code for code, label in enumerate({label for labels in label_sets for label in labels})}
+        code_of = {
+            label: code for code, label in enumerate({label for labels in label_sets for label in labels})
+        }
         has = np.zeros((len(label_sets), len(code_of)), np.float32)
         for row, labels in enumerate(label_sets):
             has[row, [code_of[label] for label in labels]] = 1
@@ -59,7 +61,9 @@ class Patterns:
         members = [(labels == cluster).nonzero()[0] for cluster in largest]
         centres = np.array([sample[rows[alike[np.ix_(rows, rows)].sum(axis=1).argmax()]] for rows in members])
         to_centres = self.similarities(users[SAMPLE:], centres)
-        cluster_of[users[SAMPLE:]] = np.where(to_centres.max(axis=1) > 0, largest[to_centres.argmax(axis=1)], FALLBACK)
+        cluster_of[users[SAMPLE:]] = np.where(
+            to_centres.max(axis=1) > 0, largest[to_centres.argmax(axis=1)], FALLBACK
+        )
         return cluster_of
 
 

@@ -23,7 +23,9 @@ class StayRules:
 def stay_points(user: Int64s, time: Int64s, fixes: Floats, rules: StayRules) -> tuple[Int64s, Floats, int]:
     """Of fixes sorted by user and time: each stay's first fix and centre, and the anchor that is left."""
     firsts, centres = np.empty(len(time), np.int64), np.empty((len(time), 2))
-    found, anchor = _stays(user, time, fixes, float(rules.metres), rules.microseconds, rules.gap, firsts, centres)
+    found, anchor = _stays(
+        user, time, fixes, float(rules.metres), rules.microseconds, rules.gap, firsts, centres
+    )
     return firsts[:found], centres[:found], anchor
 
 
@@ -55,7 +57,8 @@ def nearest(points: Floats, latitude: float, longitude: float, within: float) ->
     """Or -1."""
     found = -1
     for place in range(len(points)):
-        if (metres := metres_between(points[place, 0], points[place, 1], latitude, longitude)) <= within:
+        metres = metres_between(points[place, 0], points[place, 1], latitude, longitude)
+        if metres <= within:
             found, within = place, metres
     return found
 
@@ -69,13 +72,23 @@ def metres_between(latitude: float, longitude: float, other_latitude: float, oth
 
 @kernel
 def _stays(
-    user: Int64s, time: Int64s, fixes: Floats, metres: float, least: int, gap: int, firsts: Int64s, centres: Floats
+    user: Int64s,
+    time: Int64s,
+    fixes: Floats,
+    metres: float,
+    least: int,
+    gap: int,
+    firsts: Int64s,
+    centres: Floats,
 ) -> tuple[int, int]:
     found = anchor = 0
     north = east = 0.0  # the fixes' summed offsets from the anchor
     for fix in range(1, len(time)):
         is_unbroken = user[fix] == user[anchor] and time[fix] - time[fix - 1] <= gap
-        if is_unbroken and metres_between(fixes[anchor, 0], fixes[anchor, 1], fixes[fix, 0], fixes[fix, 1]) < metres:
+        if (
+            is_unbroken
+            and metres_between(fixes[anchor, 0], fixes[anchor, 1], fixes[fix, 0], fixes[fix, 1]) < metres
+        ):
             north += fixes[fix, 0] - fixes[anchor, 0]
             east += (fixes[fix, 1] - fixes[anchor, 1] + 180) % 360 - 180
             continue

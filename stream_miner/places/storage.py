@@ -72,5 +72,7 @@ def _model(saved: _Saved) -> Model:
         and ranker.inner.shape == (CLUES, len(ranker.bias)) == (CLUES, len(ranker.outer))
     ):
         raise InputError("its parts do not fit together")
-    visits = Visits(saved.users, saved.locations, saved.labels, np.array(saved.coordinates), user, location, time)
+    visits = Visits(
+        saved.users, saved.locations, saved.labels, np.array(saved.coordinates), user, location, time
+    )
     return Model(visits, Knowledge(visits, trees), ranker)

@@ -32,7 +32,9 @@ def test_it_equals_brute_force_and_the_engine(algorithm, seed):
     classic, engine = miner.query(algorithm=algorithm, **options), miner.query(**options)
     for done in (30, 60):
         miner.update(to_baskets(sales[done - 30 : done]))
-        expected = naive_retail.Answer(naive.window_of(sales[:done], window), options | {"level": "all"}, parents)
+        expected = naive_retail.Answer(
+            naive.window_of(sales[:done], window), options | {"level": "all"}, parents
+        )
         assert itemset_rows(classic.itemsets()) == itemset_rows(engine.itemsets()) == expected.itemsets
         assert rule_rows(classic.rules()) == rule_rows(engine.rules())
 
@@ -56,7 +58,10 @@ def candidates(sales, algorithm, **options):
 def test_the_refinements_try_fewer_candidates():
     rng = random.Random(0)
     sales = to_baskets(
-        [naive.Sale({f"i{int(25 * rng.random() ** 2)}": Decimal(rng.randint(1, 9)) for _ in range(6)}) for _ in range(400)]
+        [
+            naive.Sale({f"i{int(25 * rng.random() ** 2)}": Decimal(rng.randint(1, 9)) for _ in range(6)})
+            for _ in range(400)
+        ]
     )
     for refined, plain in (("dlg-star", "dlg"), ("stbar", "tbar")):
         assert candidates(sales, refined, min_support=12) < candidates(sales, plain, min_support=12)
@@ -72,14 +77,25 @@ def test_values_of_one_column_are_never_joined_unless_they_share_a_record(algori
 
 def test_tcom_finds_confident_rules_among_infrequent_items(cli, tmp_path):
     (tmp_path / "sales.dat").write_text("milk bread\n" * 50 + "milk caviar blini\n" * 2)
-    flags = ["--algorithm", "tcom", "--min-support", 2, "--max-support", "5%", "--rules", tmp_path / "rules.txt"]
+    flags = [
+        "--algorithm",
+        "tcom",
+        "--min-support",
+        2,
+        "--max-support",
+        "5%",
+        "--rules",
+        tmp_path / "rules.txt",
+    ]
     assert "tcom tried 3 candidates" in cli("mine", tmp_path / "sales.dat", *flags).stderr
     assert (tmp_path / "rules.txt").read_text().count("#SUP: 2 #CONF: 1.0") == 2
 
 
 def test_the_itemset_graph_reads_each_basket_once(monkeypatch):
     added, add = [], itemset_graph.ItemsetGraph.add
-    monkeypatch.setattr(itemset_graph.ItemsetGraph, "add", lambda graph, basket: added.append(add(graph, basket)))
+    monkeypatch.setattr(
+        itemset_graph.ItemsetGraph, "add", lambda graph, basket: added.append(add(graph, basket))
+    )
     miner = Miner()
     query = miner.query(algorithm="itemset-graph", min_support="50%")
     for baskets, size in (([["a", "b"]], 3), ([["a"]] * 2, 1), ([["b", "a"]], 3)):

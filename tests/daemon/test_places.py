@@ -15,7 +15,18 @@ def stored(pipeline):
 
 def test_a_user_is_followed_through_a_crash_and_then_forgotten(pipeline):
     visits, advice = f"{pipeline.input}.visits", f"{pipeline.input}.advice"
-    flags = ["--model", MODEL, "--visits-topic", visits, "--recommendations-topic", advice, "--min-support", 1, "--window", "all"]
+    flags = [
+        "--model",
+        MODEL,
+        "--visits-topic",
+        visits,
+        "--recommendations-topic",
+        advice,
+        "--min-support",
+        1,
+        "--window",
+        "all",
+    ]
 
     def tell(*messages):
         with pipeline.broker.producer() as producer:
@@ -30,13 +41,21 @@ def test_a_user_is_followed_through_a_crash_and_then_forgotten(pipeline):
 
     daemon = pipeline.spawn(*flags)
     pipeline.wait_until_ready()
-    pipeline.send(*(basket(tea=2, jam=3) | {"user": USER, "group": "kiosk", "time": 1000 + n} for n in range(5)))
+    pipeline.send(
+        *(basket(tea=2, jam=3) | {"user": USER, "group": "kiosk", "time": 1000 + n} for n in range(5))
+    )
     pipeline.send({"user": USER, "items": 5})
-    fixes = [{"user": USER, "lat": lat, "lon": 8, "time": 2000 + 900 * n} for n, lat in enumerate([51, 51, 51, 52])]
+    fixes = [
+        {"user": USER, "lat": lat, "lon": 8, "time": 2000 + 900 * n} for n, lat in enumerate([51, 51, 51, 52])
+    ]
     tell(*fixes, {"user": USER, "lat": "north"})
     eventually(lambda: b"51.000,8.000" in published().get(USER, b""))
     before = asked()
-    assert (before[0]["location"], before[0]["local"], before[0]["itemsets"][0]["items"]) == ("kiosk", True, ["jam", "tea"])
+    assert (before[0]["location"], before[0]["local"], before[0]["itemsets"][0]["items"]) == (
+        "kiosk",
+        True,
+        ["jam", "tea"],
+    )
     daemon.kill()
     daemon.wait()
     pipeline.spawn(*flags)

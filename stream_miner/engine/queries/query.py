@@ -22,7 +22,12 @@ Result = TypeVar("Result", bound=Table)
 class Query:
     """Made by `Miner.query`."""
 
-    def __init__(self, given: Mapping[str, object], sales: Sales, select: Callable[[Core, Options, Counter[str]], Selection] = Selection) -> None:
+    def __init__(
+        self,
+        given: Mapping[str, object],
+        sales: Sales,
+        select: Callable[[Core, Options, Counter[str]], Selection] = Selection,
+    ) -> None:
         self._select = select
         measures: tuple[Measure, ...] = ("utility", "support")
         self._sales, self._window = sales, sales.core.window
@@ -47,8 +52,9 @@ class Query:
         if self._mark != self._window.mark:
             options = self.options
             groups = sorted(self._sales.groups().items()) if options.per_group else []
+            overall = self._sales.emptied() if options.groups_only else self._sales
             self.selections = {
-                name: self._selection(name, sales, options) for name, sales in [(None, self._sales), *groups]
+                name: self._selection(name, sales, options) for name, sales in [(None, overall), *groups]
             }
             rows, labels = self._gathered(Selection.itemsets), self._window.dictionary.labels
             self._itemsets = replace(rows, all_labels=labels, options=self._shown[options.by])
@@ -69,6 +75,8 @@ class Query:
         def mine(**given: object) -> Itemsets:
             return Query(given, self._sales).itemsets()
 
+        if self.options.groups_only:
+            return "only the groups are mined here"
         if not len(self.itemsets()):
             return why_no_itemsets(self.options, self._sales.core.counted, mine)
         return None if len(self.rules()) else why_no_rules(self.options, self.itemsets())

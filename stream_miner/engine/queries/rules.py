@@ -3,6 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 from math import comb
+from typing import Protocol
 
 import numpy as np
 
@@ -12,18 +13,25 @@ from stream_miner.engine.limits import Limits
 from stream_miner.engine.lists import ItemLists
 from stream_miner.engine.options import RULE_MEASURES, Options
 from stream_miner.engine.queries.measures import at_least
-from stream_miner.engine.queries.sides import SideCounts
 from stream_miner.engine.results import Itemsets, Rules
 
 
-def derive_rules(itemsets: Itemsets, options: Options, sides: SideCounts, limits: Limits) -> Rules:
+class Counter(Protocol):
+    """Counts the sides of rules, as `SideCounts` does."""
+
+    def codes(self, lists: ItemLists) -> Codes: ...
+    def follow(self, sides: int) -> None: ...
+    def count(self, sides: ItemLists, code_of: Codes) -> Int64s: ...
+
+
+def derive_rules(itemsets: Itemsets, options: Options, sides: Counter, limits: Limits) -> Rules:
     lists, baskets = itemsets.items, int(itemsets.baskets)
     antecedents, consequents, owners = _splits(lists, options.max_consequent, limits)
     if options.consequent:
         hits = lists.mapped(options.consequent.__contains__, np.int64).take(consequents.items)
         fixed = (np.add.reduceat(hits, consequents.starts[:-1]) == len(options.consequent)).nonzero()[0]
         antecedents, consequents, owners = antecedents[fixed], consequents[fixed], owners[fixed]
-    codes = lists.mapped(sides.window.dictionary.codes.__getitem__, np.uint32)
+    codes = sides.codes(lists)
     sides.follow(len(antecedents))
     given = sides.count(antecedents, codes)
     counts, least = itemsets.counts[owners], options.min_confidence.value
@@ -56,7 +64,7 @@ def derive_rules(itemsets: Itemsets, options: Options, sides: SideCounts, limits
     )
 
 
-def _is_redundant(rules: Rules, given: Int64s, sides: SideCounts, codes: Codes, limits: Limits) -> Flags:
+def _is_redundant(rules: Rules, given: Int64s, sides: Counter, codes: Codes, limits: Limits) -> Flags:
     """Whether some part of the antecedent gives the consequent with as much confidence."""
     _, parts, owners = _splits(rules.antecedents, None, limits)
     implied = rules.consequents[owners]

@@ -119,11 +119,9 @@ class Selection:
         return [(each, barred) for barred, each in parts.items() if included.isdisjoint(barred)]
 
     def _merged(self, rows: Itemsets) -> Itemsets:
-        """In order, and each once."""
-        values = (rows.counts if self.options.by == "support" else rows.utilities).tolist()
-        row_of = {(-values[row], len(items), items): row for row, items in enumerate(rows.items.tolist())}
-        self._limits().check_results(len(row_of), 0)
-        return rows[np.array([row_of[key] for key in sorted(row_of)], np.int64)]
+        rows = rows.in_order(self.options.by)
+        self._limits().check_results(len(rows), 0)
+        return rows
 
     def _excluded(self) -> tuple[str, ...]:
         return self.options.exclude

@@ -23,8 +23,8 @@ class SideCounts:
     _mark: Mark
     _slots: Int32s  # a hash table of the known sides; -1 is free
 
-    def __init__(self, window: Window, bitmaps: Bitmaps) -> None:
-        self.window, self._bitmaps = window, bitmaps
+    def __init__(self, window: Window, bitmaps: Bitmaps, with_utility: bool = False) -> None:
+        self.window, self._bitmaps, self._with_utility = window, bitmaps, with_utility
         self._forget()
 
     def follow(self, sides: int) -> None:
@@ -44,8 +44,22 @@ class SideCounts:
                 )
         self._size, self._mark = size, window.mark
 
+    def codes(self, lists: ItemLists) -> Codes:
+        codes: Codes = lists.mapped(self.window.dictionary.codes.__getitem__, np.uint32)
+        return codes
+
     def count(self, sides: ItemLists, code_of: Codes) -> Int64s:
         """`code_of` turns the places of their names into items."""
+        places = self._places(sides, code_of)
+        singles = self.window.ledger.counts.take(code_of).take(sides.items.take(sides.starts[:-1]))
+        return np.where(places == _SINGLE, singles, self._known.counts.take(places))
+
+    def totals(self, lists: ItemLists) -> tuple[Int64s, Int64s]:
+        """Utilities and counts, if it was made `with_utility`."""
+        places = self._places(lists, self.codes(lists))
+        return self._known.utilities.take(places), self._known.counts.take(places)
+
+    def _places(self, sides: ItemLists, code_of: Codes) -> Int64s:
         places, size, done = np.empty(len(sides), np.int64), self._size, 0
         before, self._size = size, 0
         while True:
@@ -57,11 +71,12 @@ class SideCounts:
             self._enlarge(size, int(sides.starts[done + 1] - sides.starts[done]))
         add_window(self._known, np.arange(before, size), self.window, self._bitmaps)
         self._size = size
-        singles = self.window.ledger.counts.take(code_of).take(sides.items.take(sides.starts[:-1]))
-        return np.where(places == _SINGLE, singles, self._known.counts.take(places))
+        return places
 
     def _forget(self) -> None:
-        self._known = Totals.zero(np.zeros(257, np.int64), np.empty(1024, np.uint32), with_utility=False)
+        self._known = Totals.zero(
+            np.zeros(257, np.int64), np.empty(1024, np.uint32), with_utility=self._with_utility
+        )
         self._slots = np.full(512, -1, np.int32)
         self._size, self._mark = 0, self.window.mark
 
@@ -69,7 +84,9 @@ class SideCounts:
         known = self._known._replace(items=grown(self._known.items, self._known.starts[size] + length))
         if size == len(known.counts):
             known = known._replace(
-                starts=grown(known.starts, 4 * size + 1, fill=0), counts=grown(known.counts, 4 * size, fill=0)
+                starts=grown(known.starts, 4 * size + 1, fill=0),
+                counts=grown(known.counts, 4 * size, fill=0),
+                utilities=grown(known.utilities, 4 * size * self._with_utility, fill=0),
             )
             self._slots = np.full(8 * size, -1, np.int32)
             _index(known, self._slots, size)
@@ -115,7 +132,7 @@ def _look_up(
     """Find or add sides[done:], until there is no room. Returns how many are done, and how many known."""
     for row in range(done, len(places)):
         side, start = names[starts[row] : starts[row + 1]], known.starts[size]
-        if len(side) == 1:
+        if len(side) == 1 and not len(known.utilities):
             places[row] = _SINGLE
             continue
         if size == len(known.counts) or start + len(side) > len(known.items):

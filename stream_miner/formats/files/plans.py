@@ -6,7 +6,14 @@ from statistics import median_high
 from typing import NamedTuple
 
 from stream_miner.errors import InputError
-from stream_miner.formats.files.roles import ROLES, USUAL_ROLES, Columns, choose_columns, count_column_names, listed
+from stream_miner.formats.files.roles import (
+    ROLES,
+    USUAL_ROLES,
+    Columns,
+    choose_columns,
+    count_column_names,
+    listed,
+)
 from stream_miner.formats.files.settings import Reading
 from stream_miner.formats.files.sheets import Rows, Sheet
 

@@ -53,7 +53,9 @@ def stream_baskets(sources: Sequence[Any], reading: Reading, in_parts: bool = Tr
 
 def read_prices(path: str | Path, reading: Reading | None = None) -> dict[str, Decimal]:
     reading = reading or Reading()
-    return table_prices(open_sheet(path, Reading(encoding=reading.encoding)), Reading(decimal=reading.decimal))
+    return table_prices(
+        open_sheet(path, Reading(encoding=reading.encoding)), Reading(decimal=reading.decimal)
+    )
 
 
 def open_sheet(source: Any, reading: Reading) -> Sheet:
@@ -87,7 +89,10 @@ def _is_json(text: Text) -> bool:
 def _text_baskets(texts: Iterable[Text], reading: Reading, prices: Prices | None) -> Iterator[Baskets]:
     for text in texts:
         if reading.layout == "jsonl" or (not reading.layout and _is_json(text)):
-            yield from jsonl_baskets(text, RowReader(reading.places, prices, ZoneInfo(reading.timezone), with_users=bool(reading.user)))
+            yield from jsonl_baskets(
+                text,
+                RowReader(reading.places, prices, ZoneInfo(reading.timezone), with_users=bool(reading.user)),
+            )
         elif prices is not None:
             raise InputError(f"{text.name}: a price table does not apply to SPMF or FIMI files")
         else:

@@ -53,7 +53,9 @@ def choose_columns(header: Sequence[str], reading: Reading, source: str, usual: 
     return chosen
 
 
-def recognise(header: Sequence[str], role: str, source: str, usual: Mapping[str, list[str]] = _USUAL_NAMES) -> int | None:
+def recognise(
+    header: Sequence[str], role: str, source: str, usual: Mapping[str, list[str]] = _USUAL_NAMES
+) -> int | None:
     for names in usual[role]:
         matches = [place for place, column in enumerate(header) if _plain(column) in names.split()]
         if len(matches) > 1:

@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: stream-miner, options: {path: /etc/grafana/dashboards}}
