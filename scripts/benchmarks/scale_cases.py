@@ -1,7 +1,9 @@
 """How stream-miner's own costs move with the window."""
 
 import statistics
+from dataclasses import replace
 
+import numpy as np
 from datasets import JOURNEY, generated
 from measure import alone, peak_bytes, timed, warm
 from peer_cases import FRUITHUT
@@ -9,6 +11,8 @@ from prometheus_client import ProcessCollector
 from report import duration
 
 from stream_miner import Miner
+from stream_miner.daemon.memory import needed_bytes
+from stream_miner.engine.baskets import TEXT
 
 BUNDLES, ASSOCIATIONS = {"by": "utility"}, {"by": "support"}
 
@@ -100,10 +104,25 @@ def _peaks_by_turnover():
     return peaks
 
 
+def _peak_while_sliding(window, lines, catalogue):
+    miner, size = Miner(window, drop_resends=True), window // 20
+    queries = [miner.query(**options) for options in (BUNDLES, ASSOCIATIONS)]
+    for batch in range(45):
+        ids = np.arange(batch * size, (batch + 1) * size).astype(TEXT)
+        miner.update(replace(generated(size, batch, catalogue=catalogue, lines=lines), ids=ids))
+        for query in queries if batch % 20 in (0, 19) else ():
+            query.rules()
+    return peak_bytes(), needed_bytes(miner.sales.cores())
+
+
 def memory(datasets, report):
     """Memory, with both default queries and their rules."""
     peak = alone(_peak_of_ten_million)
     report.figure("Peak with ten million baskets of ten lines", f"{peak / 1e9:.1f} GB", "5 GB")
+    for window, lines, catalogue in [(1_000_000, 10, 20_000), (1_000_000, 2, 20_000), (300_000, 10, 600_000)]:
+        peak, estimate = alone(_peak_while_sliding, window, lines, catalogue)
+        what = f"Peak with {window:,} sliding baskets of {lines} lines, among {catalogue:,} items"
+        report.figure(what, f"{peak / 1e6:,.0f} MB", f"the daemon's estimate: {estimate / 1e6:,.0f} MB")
     peaks = alone(_peaks_by_turnover)
     measured = ", ".join(f"{peaks[turnover] / 1e6:.0f}" for turnover in (2, 5, 10, 15, 20)) + " MB"
     report.figure(

@@ -7,7 +7,7 @@ from pathlib import Path
 from stream_miner.engine.core import Core
 from stream_miner.errors import LimitError
 
-# The measured peak, with both default queries, over the turnovers of a sliding window.
+# Somewhat above the peaks that `scripts/bench` measures over the turnovers of a sliding window.
 BASE_BYTES = 450 * 10**6
 BYTES_PER_LINE = 110
 BYTES_PER_BASKET = 450
@@ -24,16 +24,19 @@ def available_bytes() -> int:
     return min([machine, *(int(limit) for limit in limits if limit.isdecimal())])
 
 
-def check_memory(limit: int, cores: Sequence[Core]) -> None:
-    """The first core has the whole window, and the others its groups and levels."""
-    needed = BASE_BYTES + sum(
+def needed_bytes(cores: Sequence[Core]) -> int:
+    return BASE_BYTES + sum(
         BYTES_PER_CORE
         + BYTES_PER_LINE * int(core.window.totals["lines"])
         + BYTES_PER_BASKET * len(core.window)
         + BYTES_PER_ITEM * len(core.window.dictionary)
         for core in cores
     )
-    if needed > limit:
+
+
+def check_memory(limit: int, cores: Sequence[Core]) -> None:
+    """The first core has the whole window, and the others its groups and levels."""
+    if (needed := needed_bytes(cores)) > limit:
         baskets, lines = len(cores[0].window), cores[0].window.totals["lines"]
         raise LimitError(
             f"a window of {baskets:,} baskets and {lines:,} lines needs about {needed // 10**6:,} MB, and "

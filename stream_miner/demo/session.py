@@ -32,7 +32,7 @@ _MESSAGES_PER_SECOND = 10  # and a second is one of the shop's days
 _PUBLISH_SECONDS = 0.5
 
 
-def demo_snapshots(connection: Connection | None, port: int) -> Generator[Snapshot, None, None]:
+def demo_snapshots(connection: Connection | None, port: int = 0) -> Generator[Snapshot, None, None]:
     """Without end. With a broker, it works in topics of its own and deletes them afterwards."""
     stop, prefix = Event(), f"stream-miner.demo-{uuid.uuid4().hex[:8]}"
     with tempfile.TemporaryDirectory() as folder:

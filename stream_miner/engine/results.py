@@ -186,7 +186,7 @@ class Rules(Table):
         return {**sides, **self._totals(), "confidence": self.confidences, "lift": self.lifts, **self.extras}
 
     def to_mlxtend(self) -> pandas.DataFrame:
-        """With the columns and frozensets of mlxtend's `association_rules`, and `utility`."""
+        """With the columns and frozensets of mlxtend's `association_rules`, and the totals."""
         frame = self.to_pandas().assign(leverage=self.leverages, conviction=self.convictions)
         frame.insert(2, "antecedent support", self.supports / self.confidences)
         frame.insert(3, "consequent support", self.confidences / self.lifts)

@@ -82,6 +82,7 @@ def test_rules_in_the_columns_of_mlxtend():
             "leverage": 0.125,
             "conviction": 1.5,
             "utility": 4,
+            "count": 2,
         }
     )
     assert rows[1]["conviction"] == float("inf")
