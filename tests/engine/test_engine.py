@@ -9,6 +9,7 @@ import pytest
 from streams import drifting_sales, itemset_rows, to_baskets
 
 from stream_miner import InputError, ItemDictionary, Miner
+from stream_miner.engine.search.space import Space
 
 
 def priced(**amounts):
@@ -139,3 +140,10 @@ def test_millions_of_ties_are_settled_by_name(by, length):
     result = miner.query(by=by, max_work=200_000_000, **lengths).itemsets()
     first = [items for items, _ in zip(combinations(names, length), range(50), strict=False)]
     assert [row.items for row in result] == first
+
+
+def test_a_search_space_has_room_for_every_rank_however_the_header_grows():
+    space = Space.empty()
+    for ranks in range(7, 300):
+        space = space.fitted(ranks, 1)
+        assert min(len(space.touched) - 2, len(space.neighbours) - 1, len(space.spellings) // 2 - 1) >= ranks

@@ -133,13 +133,15 @@ class Space(NamedTuple):
         return cls(np.zeros(1, PROGRESS), *arrays)
 
     def fitted(self, ranks: int, items: int) -> "Space":
-        if ranks < min(len(self.tallies), len(self.spellings) // 2) and items <= len(self.column_of):
+        if ranks < len(self.tallies) and items <= len(self.column_of):
             return self
+        # The others follow its size, so that one check does for all.
+        tallies = grown(self.tallies, ranks + 1, fill=0)
         return self._replace(
-            tallies=grown(self.tallies, ranks + 1, fill=0),
-            touched=grown(self.touched, ranks + 2),
-            neighbours=grown(self.neighbours, ranks + 1),
-            spellings=grown(self.spellings, 2 * ranks + 2),
+            tallies=tallies,
+            touched=grown(self.touched, len(tallies) + 1),
+            neighbours=grown(self.neighbours, len(tallies)),
+            spellings=grown(self.spellings, 2 * len(tallies)),
             column_of=grown(self.column_of, items, fill=0),
         )
 
