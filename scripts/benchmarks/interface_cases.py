@@ -88,8 +88,11 @@ def reading(datasets, report):
         f"{duration(ours)} against {duration(theirs)}: {ours / theirs:.1f}×",
         "at most 3×",
     )
-    larger = timed(lambda: read_baskets(tenfold))[0]
-    report.figure("Ten times the rows", f"{duration(larger)}: {larger / ours:.1f}×", "about 10×")
+    larger, their_larger = (
+        warm(lambda read=read: read(tenfold), 1)[0] for read in (read_baskets, pl.read_csv)
+    )
+    measured = f"{duration(larger)}: {larger / ours:.1f}×; Polars takes {their_larger / theirs:.1f}×"
+    report.figure("Ten times the rows", measured, "about 10×")
     peak = alone(_streaming_peak, tenfold)
     report.figure(
         f"Peak memory of `feed`'s reader on those {tenfold.stat().st_size / 1e9:.1f} GB",

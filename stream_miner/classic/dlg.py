@@ -23,12 +23,13 @@ def dlg(problem: Problem) -> Found:
 def dlg_star(problem: Problem) -> Found:
     graph = association_graph(problem, problem.large_items())
     in_degrees = Counter(chain.from_iterable(graph.values()))
-    edges = {(first, second) for first, heads in graph.items() for second in heads}
+    adjacent = {item: set(heads) for item, heads in graph.items()}
 
-    def is_promising(itemset: Itemset, item: int) -> bool:
-        return in_degrees[item] >= len(itemset) and all((member, item) in edges for member in itemset[:-1])
+    def promising(itemset: Itemset, heads: list[int]) -> list[int]:
+        size, shared = len(itemset), set(heads).intersection(*map(adjacent.__getitem__, itemset[:-1]))
+        return [item for item in shared if in_degrees[item] >= size]
 
-    return extend_directly(problem, graph, is_promising)
+    return extend_directly(problem, graph, promising)
 
 
 def association_graph(
@@ -47,7 +48,7 @@ def association_graph(
 
 
 def extend_directly(
-    problem: Problem, graph: Graph, is_promising: Callable[[Itemset, int], bool] | None = None
+    problem: Problem, graph: Graph, promising: Callable[[Itemset, list[int]], list[int]] | None = None
 ) -> Found:
     """LGDE. It goes depth first, which tries the same candidates as going level by level."""
     waiting: list[tuple[Itemset, BitMap]] = [((item,), problem.baskets[item]) for item in graph]
@@ -56,7 +57,7 @@ def extend_directly(
         yield itemset, len(baskets)
         heads = graph[itemset[-1]] if len(itemset) < problem.max_length else []
         if len(itemset) > 1:  # the pairs are the edges
-            heads = [item for item in heads if is_promising(itemset, item)] if is_promising else heads
+            heads = promising(itemset, heads) if promising else heads
             problem.try_candidates(len(heads))
         for item in heads:
             if baskets.intersection_cardinality(problem.baskets[item]) >= problem.min_count:

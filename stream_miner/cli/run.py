@@ -1,5 +1,6 @@
 """`stream-miner run`"""
 
+import gc
 import logging
 import signal
 from threading import Event, Thread
@@ -43,4 +44,7 @@ def run(context: click.Context, /, **values: Any) -> None:
     daemon, host = Daemon(settings, lambda: KafkaStream(connection, settings)), values["metrics_host"]
     with serving(host, values["metrics_port"], daemon, token_of(values)) as port:
         log.info("The page is at http://%s:%d/, and metrics at /metrics", host, port)
+        # A poll makes thousands of lists, none in a cycle. Looking through them all would slow decoding.
+        gc.freeze()
+        gc.set_threshold(200_000)
         daemon.run(stop)

@@ -18,6 +18,7 @@ from stream_miner.engine.window import Mark, Window
 
 # What filling every bitmap costs, measured in lines scanned.
 _COST_PER_ITEM, _COST_PER_LINE = 500, 6
+_FILLED_AT_ONCE = 500_000
 
 
 class Bitmaps:
@@ -38,7 +39,7 @@ class Bitmaps:
         """The same as `of`, for kernels: where each item's baskets start, and the baskets."""
         self._follow_window()
         if not self._filled:
-            return self._recent(items)
+            return self._recent(items, self._mark.arrived)
         lists = [bitmap.to_array() for bitmap in self._bitmaps_of(items)]
         baskets = np.frombuffer(bytearray().join(lists), np.uint32)
         return starts_of(np.fromiter(map(len, lists), np.int64)), baskets
@@ -54,8 +55,11 @@ class Bitmaps:
         return self._bitmaps
 
     def _fill_all(self) -> None:
-        self._fill(np.arange(len(self._window.ledger.twu)))
-        self._filled, self._scanned = self._mark.arrived, 0
+        while self._filled < self._mark.arrived:
+            last = min(self._filled + _FILLED_AT_ONCE, self._mark.arrived)
+            self._fill(np.arange(len(self._window.ledger.twu)), last)
+            self._filled = last
+        self._scanned = 0
 
     def _clear(self) -> None:
         self._bitmaps: defaultdict[int, BitMap] = defaultdict(BitMap)
@@ -76,19 +80,19 @@ class Bitmaps:
 
     def _bitmaps_of(self, items: Int64s) -> list[BitMap]:
         if self._filled < self._mark.arrived:
-            self._fill(items)
+            self._fill(items, self._mark.arrived)
         bitmaps = [self._bitmaps[item] for item in items.tolist()]
         if self._departed:
             for bitmap in bitmaps:
                 bitmap.difference_update(self._departed)
         return bitmaps
 
-    def _recent(self, items: Int64s) -> tuple[Int64s, Codes]:
+    def _recent(self, items: Int64s, last: int) -> tuple[Int64s, Codes]:
         """As `listed`, of the baskets that arrived since the bitmaps were filled."""
         window = self._window
         list_of = np.full(len(window.ledger.twu), len(items), np.int32)
         list_of[items] = np.arange(len(items))
-        first, last = self._filled, window.mark.arrived
+        first = self._filled
         sizes = np.zeros(len(items) + 1, np.int64)
         _list_baskets(window.stored, first, last, list_of, sizes, np.zeros(0, np.uint32))
         starts = starts_of(sizes[:-1])
@@ -96,8 +100,8 @@ class Bitmaps:
         _list_baskets(window.stored, first, last, list_of, starts.copy(), baskets)
         return starts, baskets
 
-    def _fill(self, items: Int64s) -> None:
-        starts, listed = self._recent(items)
+    def _fill(self, items: Int64s, last: int) -> None:
+        starts, listed = self._recent(items, last)
         baskets, found = array("I", listed.tobytes()), np.diff(starts).nonzero()[0]
         for item, begin, end in zip(
             items[found].tolist(), starts[found].tolist(), starts[found + 1].tolist(), strict=True

@@ -26,7 +26,7 @@ from stream_miner.engine.arrays import (
 )
 from stream_miner.engine.compiled import inline, kernel
 from stream_miner.engine.header import read_path
-from stream_miner.engine.index import Index
+from stream_miner.engine.index import REBUILD_AFTER, Index
 
 # Index 0 is the root among nodes, and means "none" among children, paths and entries.
 NODE = record(parent=np.int32, first_rank=np.uint32, start=np.int32, depth=np.int32, path=np.int32)
@@ -83,7 +83,10 @@ class UtilityTree(Index):
             done = _thread(window.stored, baskets, done, sign, self.header.rank_of, paths, self._branches)
             if done == len(baskets):
                 return
-            room = len(paths.ranks) + int(window.totals["lines"] + window.totals["longest"])
+            # Enough until the next rebuild: unused room costs no memory, and growing would need a copy.
+            room = len(paths.ranks) + int(
+                (1 + REBUILD_AFTER) * window.totals["lines"] + window.totals["longest"]
+            )
             paths = paths._replace(
                 ranks=grown(paths.ranks, room),
                 amounts=grown(paths.amounts, room),

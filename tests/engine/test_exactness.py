@@ -8,7 +8,7 @@ import naive
 import pytest
 from streams import drifting_sales, itemset_rows, random_options, rule_rows, to_baskets
 
-from stream_miner.engine import graph, index, ranking, totals, tracker, watch
+from stream_miner.engine import bitmaps, graph, index, ranking, totals, tracker, watch
 from stream_miner.engine.engine import Engine
 from stream_miner.engine.queries import sides
 from stream_miner.engine.search import runner
@@ -16,6 +16,7 @@ from stream_miner.engine.search import runner
 SEEDS = int(os.environ.get("SEEDS", "120"))
 # With these, small streams also reach the code that only large ones would.
 SIZES = [
+    (bitmaps, "_FILLED_AT_ONCE", 7),
     (graph, "LINKED_RANKS", 3),
     (index, "_SPARE_RANKS", 0),
     (tracker, "LARGE_BATCH", 1),
