@@ -52,9 +52,7 @@ def _apriori(path, count):
     from mlxtend.frequent_patterns import apriori
 
     frame = pd.DataFrame([dict.fromkeys(basket.amounts, True) for basket in read_baskets(path)]).notna()
-    return timed(lambda: apriori(frame, (count - 0.5) / len(frame), low_memory=True))[
-        0
-    ]  # or it needs many GB
+    return timed(lambda: apriori(frame, (count - 0.5) / len(frame), low_memory=True))[0]
 
 
 def _updates(path, threshold):
@@ -94,7 +92,7 @@ def classic(datasets, report):
             work = f"{title}, {option} {thresholds[-1]:,}"
             report.row(["Work", "Miner", "Time", "Memory", "Candidates"], [work, algorithm, *cells])
     report.figure(
-        "mlxtend's `apriori` on groceries at 10",
+        "mlxtend's `apriori` with `low_memory`, on groceries at 10",
         duration(peer(_apriori, datasets.folder / SWEEPS[0][1], 10, timeout=120)),
     )
     ours, afresh = alone(_updates, datasets.folder / SWEEPS[2][1], SWEEPS[2][3][-1])

@@ -29,11 +29,14 @@ def level_by_level(problem: Problem, is_large: Callable[[BitMap], bool]) -> Iter
         smaller, level, memory = level, {}, 0
         if len(next(iter(smaller))) == problem.max_length:
             return
-        for _, family in groupby(smaller, key=lambda itemset: itemset[:-1]):
-            for first, second in combinations(family, 2):
-                joined = (*first, second[-1])
-                problem.spend(1, memory)
-                if all(joined[:place] + joined[place + 1 :] in smaller for place in range(len(joined) - 2)):
-                    problem.candidates += 1
-                    if is_large(index := smaller[first] & smaller[second]):
-                        level[joined], memory = index, memory + 300 + 2 * len(index)
+        for _, group in groupby(smaller, key=lambda itemset: itemset[:-1]):
+            family = list(group)
+            for place, first in enumerate(family, start=1):
+                problem.spend(len(family) - place, memory)
+                stems = list(combinations(first, len(first) - 1))[1:]  # the two that were joined are known
+                for second in family[place:]:
+                    last = second[-1:]
+                    if all(map(smaller.__contains__, [stem + last for stem in stems])):
+                        problem.candidates += 1
+                        if is_large(index := smaller[first] & smaller[second]):
+                            level[first + last], memory = index, memory + 300 + 2 * len(index)
