@@ -93,7 +93,7 @@ def _text_baskets(texts: Iterable[Text], reading: Reading, prices: Prices | None
                 text,
                 RowReader(reading.places, prices, ZoneInfo(reading.timezone), with_users=bool(reading.user)),
             )
-        elif prices is not None:
-            raise InputError(f"{text.name}: a price table does not apply to SPMF or FIMI files")
+        elif prices is not None or reading.group_by:
+            raise InputError(f"{text.name}: --prices and --group-by do not apply to SPMF or FIMI files")
         else:
             yield from spmf_baskets(text, reading.places)
