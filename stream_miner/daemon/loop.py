@@ -69,10 +69,9 @@ class Daemon:
     def _resume(self, store: Store) -> None:
         settings = self._settings
         self._state = state = State(settings, store)
+        imposed = {"groups_only": True} if settings.shard else {}
         self._answers = [
-            Answer(
-                name, state.engine.query(**{"by": "utility", **options, "groups_only": bool(settings.shard)})
-            )
+            Answer(name, state.engine.query(**{"by": "utility", **options, **imposed}))
             for name, options in settings.queries.items()
         ]
         self.board.published(state.engine, self._answers)

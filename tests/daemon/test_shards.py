@@ -26,3 +26,9 @@ def test_a_subscriber_sees_the_shards_groups_as_one_result_until_a_group_is_spli
         pipeline.send(sales[0], partition=1)
         snapshot = pipeline.result()
         assert ("the group 'store-0' is in 2 shards" in snapshot.status, len(snapshot.itemsets)) == (True, 0)
+
+
+def test_a_single_daemon_heeds_groups_only(pipeline):
+    pipeline.send(basket(tea=1, jam=2) | {"group": "east"})
+    with pipeline.running(queries={"all": QUERY | {"groups_only": True}}):
+        assert [row.group for row in pipeline.result().itemsets] == ["east"]
