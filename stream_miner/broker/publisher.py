@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from stream_miner.broker.results_log import PARTITION, ResultsLog, is_chunk
+from stream_miner.broker.results_log import PARTITION, ResultsLog, is_chunk, owner_of
 from stream_miner.broker.sender import Sender
 from stream_miner.errors import BrokerError
 from stream_miner.formats import snapshots
@@ -103,7 +103,7 @@ class Publisher:
     def _manifests(self) -> Iterator[Manifest]:
         """Those not read yet. Notes which chunks the topic holds, ours included."""
         for key, value in self._results.read_to_end():
-            if "".join(key.partition("/")[0].partition("@")[1:]) != self._mark:
+            if owner_of(key)[1] != self._mark:
                 continue
             if is_chunk(key) and value is None:
                 self._unused_since.pop(key, None)

@@ -14,6 +14,12 @@ def is_chunk(key: str) -> bool:
     return "/" in key
 
 
+def owner_of(key: str) -> tuple[str, str]:
+    """The query that a snapshot's or a chunk's key belongs to, and its shard's mark."""
+    query, at, shard = key.partition("/")[0].partition("@")
+    return query, at + shard
+
+
 class ResultsLog:
     def __init__(self, connection: Connection, topics: Topics, topic: Topic) -> None:
         self._topics, self._topic = topics, topic._replace(partitions=[PARTITION])

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from itertools import chain
 
 from stream_miner.broker.connection import Connection
-from stream_miner.broker.results_log import ResultsLog, is_chunk
+from stream_miner.broker.results_log import ResultsLog, is_chunk, owner_of
 from stream_miner.broker.topics import Topics
 from stream_miner.defaults import BROKERS, OUTPUT_TOPIC
 from stream_miner.errors import BrokerError, BrokerUnavailableError, OptionError
@@ -78,7 +78,7 @@ class _Subscription:
     def _take(self, records: Iterable[tuple[str, bytes | None]]) -> None:
         for key, value in records:
             if is_chunk(key):
-                if value is not None and self._query in (None, key.partition("/")[0].partition("@")[0]):
+                if value is not None and self._query in (None, owner_of(key)[0]):
                     self._chunks[key] = value
             elif value is None:
                 self._latest.pop(key, None)

@@ -10,6 +10,7 @@ import numpy as np
 from stream_miner.cluster.connection import LOCAL, connect
 from stream_miner.cluster.query import ClusterQuery
 from stream_miner.cluster.share import Share
+from stream_miner.engine.admission import magnitude_of
 from stream_miner.engine.amounts import MAX_TOTAL, overflow
 from stream_miner.engine.arrays import Records
 from stream_miner.engine.baskets import DETAILS, NO_TIME, Baskets
@@ -60,7 +61,7 @@ class ClusterEngine(Engine):
             return
         if self.span.microseconds and baskets.details["time"].min() == NO_TIME:
             raise InputError(f"a window of {self.span.text} needs a time for every basket")
-        if self.magnitude + np.abs(baskets.amounts).sum(dtype=np.float64) > MAX_TOTAL:
+        if self.magnitude + magnitude_of(baskets.amounts) > MAX_TOTAL:
             raise overflow("the total of the window", self.places)
         turns = np.arange(self._arrivals, self._arrivals + len(baskets))
         shares = (

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stream_miner.engine.amounts import NO_FLOOR
 from stream_miner.engine.arrays import Codes, Int64s
 from stream_miner.engine.limits import Limits
 from stream_miner.engine.lists import ItemLists
@@ -20,6 +19,7 @@ from stream_miner.engine.options import Measure, Options
 from stream_miner.engine.queries.query import Query
 from stream_miner.engine.queries.rules import derive_rules
 from stream_miner.engine.results import Itemsets, Rules
+from stream_miner.engine.tracker import kth
 from stream_miner.errors import OptionError
 
 if TYPE_CHECKING:
@@ -70,11 +70,8 @@ class ClusterQuery(Query):
 
     def _ranked(self, options: Options) -> Itemsets:
         engine, by, top = self._engine, options.by, options.top
-        least = {"utility": NO_FLOOR, "support": 1}
-        if options.min_utility:
-            least["utility"] = options.min_utility.least(engine.total("positive"), 10**engine.places)
-        if options.min_support:
-            least["support"] = max(options.min_support.least(engine.counted), 1)
+        min_utility, min_count = options.thresholds(engine.total("positive"), engine.counted, engine.places)
+        least = {"utility": min_utility, "support": min_count}
 
         def passing(measure: Measure, cut: int | None) -> tuple[Itemsets, Int64s]:
             part = cut and -(-cut // engine.shares)
@@ -117,4 +114,4 @@ class ClusterQuery(Query):
 
 def _next_cut(values: Int64s, top: int, cut: int) -> int:
     """The K-th value found, which the true one cannot be under; or else half the last cut."""
-    return int(np.partition(values, -top)[-top]) if len(values) >= top else cut // 2
+    return kth(values, top, cut // 2)

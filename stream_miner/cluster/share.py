@@ -46,13 +46,11 @@ class Share:
             thresholds |= {"top": None, f"min_{by}": Threshold("", value, is_share=False)}
         wanted, found = replace(options, by=by, **thresholds), []
         for engine in (self._engine, self._gainful_returns)[: 1 + (by == "utility")]:
-            key = query, by, least is None, engine
-            tracker = self._trackers.setdefault(
-                key, Tracker(engine.sales.core, wanted, frozenset(), Counter())
-            )
-            tracker.options = wanted  # certificates hold for any threshold
+            tracker = Tracker(engine.sales.core, wanted, frozenset(), Counter())
+            if least is not None:  # a share's own top is asked for only to get started
+                tracker = self._trackers.setdefault((query, by, engine), tracker)
+                tracker.options = wanted  # certificates hold for any threshold
             found += tracker.refresh().items.tolist()
-        self._trackers = {key: each for key, each in self._trackers.items() if not key[2]}
         return found
 
     def totals(self, purpose: object, lists: ItemLists) -> tuple[Int64s, Int64s]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields
 from fractions import Fraction
 from typing import Any, Literal
 
-from stream_miner.engine.amounts import to_decimal
+from stream_miner.engine.amounts import MAX_TOTAL, NO_FLOOR, to_decimal
 from stream_miner.engine.limits import DEFAULT_MAX_RESULTS, Limits
 from stream_miner.errors import InputError, OptionError
 
@@ -86,6 +86,15 @@ class Options:
         """On the measure that is ranked by."""
         pairs = (pair.rpartition("=") for pair in self.min_by_level)
         return {level.strip(): _parse(f"min_{self.by}", text) for level, _, text in pairs}
+
+    def thresholds(self, positive: int, counted: int, places: int) -> tuple[int, int]:
+        """The least utility and count, for sales with these totals."""
+        min_utility, min_count = NO_FLOOR, 1
+        if self.min_utility:
+            min_utility = min(max(self.min_utility.least(positive, 10**places), NO_FLOOR), MAX_TOTAL + 1)
+        if self.min_support:
+            min_count = min(max(self.min_support.least(counted), 1), MAX_TOTAL)
+        return min_utility, min_count
 
     def limits(self, lines: int) -> Limits:
         narrower = "Lower top" if self.top else f"Raise min_{self.by}"

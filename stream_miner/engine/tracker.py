@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from stream_miner.engine.amounts import MAX_TOTAL, NO_FLOOR
+from stream_miner.engine.amounts import NO_FLOOR
 from stream_miner.engine.arrays import Int64s
 from stream_miner.engine.core import Core
 from stream_miner.engine.limits import Limits
@@ -66,7 +66,7 @@ class Tracker:
                 self._last_cut * EXPECTED_FALL_PERCENT // 100 if self._last_cut > 0 else least, least
             )
             selection = watch.select(*self._thresholds(expected)) if watch else None
-            cut = _kth(selection[1], top, expected) if selection else expected
+            cut = kth(selection[1], top, expected) if selection else expected
             is_warm &= self._last_cut > NO_FLOOR
         while True:
             watch, has_changed = self._search_stale(watch, cut, is_warm)
@@ -78,7 +78,7 @@ class Tracker:
             cut, selection, is_warm = least, None, False
             self.events["top_fell"] += 1
         if top:
-            self._last_cut = _kth(values, top, least)
+            self._last_cut = kth(values, top, least)
             is_in = values >= self._last_cut
             chosen, values = chosen[is_in], values[is_in]
             self._last_cut = max(self._last_cut, NO_FLOOR + 1)
@@ -120,14 +120,8 @@ class Tracker:
 
 def thresholds(options: Options, core: Core) -> tuple[int, int]:
     """The least utility and count that the options ask of these sales."""
-    min_utility, min_count = NO_FLOOR, 1
-    if options.min_utility:
-        least = options.min_utility.least(int(core.sales.totals["positive"]), 10**core.window.places)
-        min_utility = min(max(least, NO_FLOOR), MAX_TOTAL + 1)
-    if options.min_support:
-        min_count = min(max(options.min_support.least(core.counted), 1), MAX_TOTAL)
-    return min_utility, min_count
+    return options.thresholds(int(core.sales.totals["positive"]), core.counted, core.window.places)
 
 
-def _kth(values: Int64s, k: int, otherwise: int) -> int:
+def kth(values: Int64s, k: int, otherwise: int) -> int:
     return int(np.partition(values, -k)[-k]) if len(values) >= k else otherwise
